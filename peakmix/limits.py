@@ -1,0 +1,32 @@
+"""Bounds on what a file may hold."""
+
+from pydantic import BaseModel, PositiveFloat, PositiveInt
+
+from peakmix.errors import too_large
+
+GIB = 1 << 30
+
+
+class Limits(BaseModel, frozen=True):
+    max_unpacked_bytes: PositiveInt = 16 * GIB
+    max_archive_files: PositiveInt = 500_000
+    max_rows: PositiveInt = 20_000_000
+    max_columns: PositiveInt = 4096
+    max_image_pixels: PositiveInt = 100_000_000
+    max_clip_seconds: PositiveFloat = 1800
+
+    def check_rows(self, rows: int) -> None:
+        if rows > self.max_rows:
+            raise too_large(f"The table has more rows than the limit of {self.max_rows:,}.")
+
+    def check_columns(self, columns: int) -> None:
+        if columns > self.max_columns:
+            raise too_large(
+                f"The table has {columns:,} columns; the limit is {self.max_columns:,}."
+            )
+
+    def check_unpacked(self, size: int) -> None:
+        if size > self.max_unpacked_bytes:
+            raise too_large(
+                f"The file unpacks past the limit of {self.max_unpacked_bytes:,} bytes."
+            )

@@ -1,0 +1,178 @@
+"""Everything that a user may set for a fit, declared once for every interface."""
+
+import codecs
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from peakmix.errors import PeakmixError, invalid, nearest_name, quoted
+
+ColumnType = Literal[
+    "numeric", "categorical", "ordinal", "datetime", "text",
+    "image", "audio", "video", "vector", "identifier",
+]  # fmt: skip
+Method = Literal["auto", "dpc-sdae", "hocfs"]
+Device = Literal["auto", "cpu", "cuda"]
+Features = Literal["pretrained", "raw"]
+MAX_CLUSTERS = 500
+ClusterCount = Annotated[int, Field(ge=1, le=MAX_CLUSTERS, strict=True)]
+
+
+class Strict(BaseModel):
+    """Refuses an unknown key, and names the closest known one."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(
+                    f"Unknown key {quoted(key)}.{nearest_name(str(key), cls.model_fields)}"
+                )
+        return given
+
+
+class ColumnOptions(Strict):
+    type: ColumnType | None = Field(None, description="Replaces the type that was recognised.")
+    weight: float = Field(1, ge=0, le=1000, description="Scales the column; 0 leaves it out.")
+    levels: list[str | int | float] | None = Field(
+        None, min_length=2, description="An ordinal column's values, lowest first."
+    )
+    missing: list[str | int | float] = Field([], description="Codes for missing, such as -200.")
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _accept_one_code(cls, given: Any) -> Any:
+        return given if isinstance(given, list | tuple) else [given]
+
+    @model_validator(mode="after")
+    def _levels_are_ordinal(self) -> Self:
+        if self.levels and self.type not in (None, "ordinal"):
+            raise ValueError("`levels` gives the order of an ordinal column; set type 'ordinal'.")
+        return self
+
+
+class TableOptions(Strict):
+    delimiter: str | None = Field(
+        None, pattern=r"^[\x01-\x09\x0b\x0c\x0e-!#-~]$", description="One ASCII character."
+    )
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    header_row: int | None = Field(
+        None, ge=0, description="The header's line, counted from 1; 0 if there is no header."
+    )
+    sheet: str | int | None = Field(None, description="A sheet's name, or its number from 1.")
+    encoding: str | None = Field(None, description="A Python codec name, such as 'shift_jis'.")
+    day_first: bool | None = Field(None, description="Whether 03/04/2020 is the 3rd of April.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "a".encode(name or "ascii")
+        except (LookupError, ValueError):
+            raise ValueError(f"Unknown text encoding {quoted(name)}.") from None
+        return name and codecs.lookup(name).name
+
+
+Rate = Annotated[float, Field(gt=0, le=10)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Width = Annotated[int, Field(ge=1, le=4096)]
+
+
+class AutoParams(Strict):
+    steps: int = Field(300, ge=10, le=100_000, description="Training steps, whatever the size.")
+    sample_rows: int = Field(4000, ge=100, le=50_000, description="Rows searched for peaks.")
+
+
+class PaperParams(Strict):
+    """What the two published methods have in common."""
+
+    layers: int = Field(3, ge=1, le=10, description="Hidden layers.")
+    epochs: int = Field(100, ge=1, le=10_000, description="Passes over the rows, for each layer.")
+    fine_tune_epochs: int = Field(100, ge=0, le=10_000, description="Passes for the whole stack.")
+    learning_rate: Rate = Field(0.1, description="Adagrad's rate, layer by layer.")
+    fine_tune_rate: Rate | None = Field(None, description="Default: a tenth of `learning_rate`.")
+    epsilon: float = Field(1e-8, gt=0, le=1, description="Adagrad's epsilon.")
+    batch_size: int = Field(128, ge=1, le=100_000, description="Rows in a training step.")
+    sample_rows: int = Field(
+        20_000, ge=100, le=2_000_000, description="A larger table is fitted on this many rows."
+    )
+
+
+NeighborRatio = Annotated[float, Field(gt=0, lt=1)] | Literal["auto"]
+
+
+class DpcSdaeParams(PaperParams):
+    hidden_units: Width | None = Field(None, description="Default: the width of the input.")
+    noise: Literal["masking", "gaussian"] = Field("masking", description="The input's corruption.")
+    dropout: Share = Field(0.2, description="The share masked, or the Gaussian's deviation.")
+    hidden_dropout: Share = Field(0.0, description="The share of hidden units dropped.")
+    neighbor_ratio: NeighborRatio = Field(0.04, description="Share of pairs within the cutoff.")
+    kernel: Literal["gaussian", "cutoff"] = Field("gaussian", description="The density's kernel.")
+
+
+class HocfsParams(PaperParams):
+    layers: int = Field(3, ge=1, le=9, description="Hidden layers.")
+    hidden_units: Width = Field(64, description="The width of each layer.")
+    dropout: Share | Literal["adaptive"] = Field("adaptive", description="Or a constant share.")
+    weight_decay: float = Field(1e-4, ge=0, le=1, description="The penalty on squared weights.")
+    fusion: Literal["outer", "concat"] = Field("outer", description="How modalities are joined.")
+    sigma: float = Field(1.0, gt=0, le=100, description="The tensor distance's length scale.")
+    neighbor_ratio: NeighborRatio = Field(0.02, description="Share of pairs within the cutoff.")
+    kernel: Literal["gaussian", "cutoff"] = Field("cutoff", description="The density's kernel.")
+
+
+Params = AutoParams | DpcSdaeParams | HocfsParams
+PARAMS: dict[Method, type[Params]] = {
+    "auto": AutoParams,
+    "dpc-sdae": DpcSdaeParams,
+    "hocfs": HocfsParams,
+}
+
+
+class Options(Strict):
+    """The options of a fit. All are optional."""
+
+    method: Method = Field("auto", description="The default, or one of the two papers.")
+    k: ClusterCount | None = Field(None, description="The number of clusters; found when absent.")
+    ignore: list[str] = Field([], description="Columns to leave out.")
+    describe: list[str] = Field([], description="Columns that are profiled but never fitted.")
+    outcome: str | None = Field(None, description="A column summarised per cluster, not fitted.")
+    columns: dict[str, ColumnOptions] = Field({}, description="Settings by column name.")
+    table: TableOptions = Field(TableOptions(), description="How the file is written.")
+    features: Features = Field("pretrained", description="For media and text; `raw` is offline.")
+    params: dict[str, Any] = Field({}, description="The method's own settings.")
+    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same result.")
+    device: Device = Field("auto", description="Where to train.")
+
+    def method_params(self) -> Params:
+        try:
+            return PARAMS[self.method].model_validate(self.params)
+        except ValidationError as error:
+            raise invalid("invalid_options", error.errors(), prefix="params.") from None
+
+    def check_names(self, known: list[str]) -> None:
+        outcome = [] if self.outcome is None else [self.outcome]
+        for name in (*self.ignore, *self.describe, *outcome, *self.columns):
+            if name not in known:
+                raise PeakmixError(
+                    "unknown_column",
+                    f"The options name a column {quoted(name)} that the file does not have."
+                    + nearest_name(name, known),
+                )
+
+
+def parse_options(given: str | bytes | Mapping[str, Any] | None) -> Options:
+    """Check options given as JSON or as a mapping."""
+    try:
+        if isinstance(given, str | bytes):
+            options = Options.model_validate_json(given.strip() or "{}")
+        else:
+            options = Options.model_validate(dict(given or {}))
+    except ValidationError as error:
+        raise invalid("invalid_options", error.errors()) from None
+    options.method_params()
+    return options

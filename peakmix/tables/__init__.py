@@ -1,0 +1,1 @@
+"""From a file to typed columns, a frozen schema and numbers."""

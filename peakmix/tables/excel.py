@@ -1,0 +1,60 @@
+"""Workbooks. Their cells go through the same header and typing code as a CSV's."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from peakmix.errors import Notice, PeakmixError, listed, quoted
+from peakmix.limits import Limits
+from peakmix.options import TableOptions
+from peakmix.tables.cells import spell
+from peakmix.tables.grid import filled_lines, grid_blocks
+from peakmix.tables.layout import HEAD_ROWS, Line, find_layout
+from peakmix.tables.source import Source, empty_file
+
+
+def read_excel(path: Path, given: TableOptions, limits: Limits) -> Source:
+    try:
+        with path.open("rb") as file:
+            sheet, warnings = _choose_sheet(CalamineWorkbook.from_filelike(file), given.sheet)
+    except CalamineError as error:
+        raise PeakmixError("unreadable_file", f"The workbook cannot be read: {error}.") from None
+    limits.check_columns(sheet.width)
+    head = list(islice(filled_lines(_lines(sheet)), HEAD_ROWS + (given.header_row or 0)))
+    layout = find_layout(head, given.header_row)
+    found = {"sheet": sheet.name, "header_row": layout.header_line}
+    source = Source("xlsx", conventions=given.model_copy(update=found))
+    source.warnings = warnings + layout.warnings
+    source.blocks = grid_blocks(_lines(sheet), layout, source)
+    return source
+
+
+def _choose_sheet(
+    book: CalamineWorkbook, wanted: str | int | None
+) -> tuple[CalamineSheet, list[Notice]]:
+    """The sheet asked for, or else the visible one with the most cells."""
+    names = book.sheet_names
+    if wanted is not None:
+        if isinstance(wanted, int) and 1 <= wanted <= len(names):
+            wanted = names[wanted - 1]
+        if wanted not in names:
+            message = f"There is no sheet {quoted(wanted)}. The sheets are {listed(names)}."
+            raise PeakmixError("invalid_options", message)
+        return book.get_sheet_by_name(str(wanted)), []
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    if not sheets:
+        raise empty_file()
+    largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    message = (
+        f"Read the largest sheet, {quoted(largest.name)}, of {listed(visible)}. "
+        "Set table.sheet to read another."
+    )
+    return largest, [Notice(code="sheet_chosen", message=message)] if len(sheets) > 1 else []
+
+
+def _lines(sheet: CalamineSheet) -> Iterator[Line]:
+    for number, row in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        yield number, list(map(spell, row))

@@ -1,0 +1,112 @@
+"""An order for columns and a sample of rows that depend on the typed values alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from peakmix.tables.cells import Cells
+from peakmix.tables.schema import Column
+from peakmix.tables.spool import Spool
+from peakmix.tables.typed import ROW, matrix_of
+
+Hashes = NDArray[np.uint64]
+Indexes = NDArray[np.intp]
+_MASK = 2**64 - 1
+_VECTOR_BITS = 32
+
+
+def canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Column], Hashes]:
+    """The columns, scalars first, in an order that shuffling cannot change; and each row's hash.
+
+    A column is first known by the values that it holds. Columns that hold the same values are
+    then told apart by the rows in which they hold them.
+    """
+    salts = [0] * len(columns)
+    for block in blocks:
+        for at, column in enumerate(columns):
+            cells, hashes = _hashed(block, column)
+            salts[at] += int(hashes @ cells.counts().astype(np.uint64))
+    rows = _row_hashes(blocks, columns, salts)
+    for _ in range(3):
+        if len(set(salt & _MASK for salt in salts)) == len(salts):
+            break
+        start = 0
+        for block in blocks:
+            context = rows[start : (start := start + block.num_rows)]
+            for at, column in enumerate(columns):
+                cells, hashes = _hashed(block, column)
+                salts[at] += int(_mix(cells.spread(hashes) ^ context).sum())
+        rows = _row_hashes(blocks, columns, salts)
+    order = sorted(
+        range(len(columns)), key=lambda at: (not columns[at].is_scalar, salts[at] & _MASK)
+    )
+    return [columns[at] for at in order], rows
+
+
+def rank_rows(hashes: Hashes) -> tuple[Indexes, Indexes]:
+    """Row positions in hash order, and where in that order each distinct row first appears."""
+    order = np.argsort(hashes)
+    ordered = hashes[order]
+    return order, np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+
+
+def evenly(order: Indexes, size: int, firsts: Indexes | None = None) -> Indexes:
+    """Up to `size` rows. Even steps through the hash order keep duplicates in proportion."""
+    picks = np.linspace(0, len(order), min(size, len(order)), endpoint=False).astype(np.intp)
+    if firsts is not None and len(firsts) <= size // 4:  # few enough to give each a place
+        picks = np.union1d(picks, firsts)
+    return order[picks]
+
+
+def take_rows(blocks: Spool, chosen: Indexes, names: Sequence[str]) -> pa.RecordBatch:
+    """The rows at the chosen positions, in that order, with their row numbers."""
+    in_file_order, names = np.sort(chosen), [ROW, *names]
+    parts, start = [], 0
+    for block in blocks:
+        low, high = np.searchsorted(in_file_order, [start, start + block.num_rows])
+        part = block.select(names).take(in_file_order[low:high] - start)
+        parts.append(pa.record_batch(list(map(_decoded, part.columns)), names=names))
+        start += block.num_rows
+    return pa.concat_batches(parts).take(np.searchsorted(in_file_order, chosen))
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _row_hashes(blocks: Spool, columns: Sequence[Column], salts: list[int]) -> Hashes:
+    parts = []
+    for block in blocks:
+        total = np.zeros(block.num_rows, np.uint64)
+        for column, salt in zip(columns, salts, strict=True):
+            cells, hashes = _hashed(block, column)
+            total += cells.spread(_mix(hashes + np.uint64(salt & _MASK)))
+        parts.append(total)
+    return np.concatenate(parts)
+
+
+def _hashed(block: pa.RecordBatch, column: Column) -> tuple[Cells, Hashes]:
+    cells = Cells.of(block[column.name])
+    if column.is_scalar:
+        return cells, _hash_numbers(cells.values.to_numpy())
+    matrix = matrix_of(block, column.name)
+    if column.type != "vector":  # an encoder's last digits vary with its batch; a sign does not
+        matrix = np.sign(matrix[:, :_VECTOR_BITS])
+    places = np.arange(matrix.shape[1], dtype=np.uint64)
+    return cells, _mix(_hash_numbers(matrix) + places).sum(axis=1)
+
+
+def _hash_numbers(values: NDArray[Any]) -> Hashes:
+    """By the first 11 digits or so, which survive a trip through a spreadsheet."""
+    bits = np.nan_to_num(values.astype(np.float64) + 0.0, nan=np.pi * 1e300).view(np.uint64)
+    return _mix(((bits + np.uint64(1 << 15)) >> np.uint64(16)) + np.uint64(1))
+
+
+def _mix(bits: Hashes) -> Hashes:
+    """The finaliser of SplitMix64."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(bits ^ (bits >> np.uint64(31)))
