@@ -1,0 +1,1 @@
+"""From typed values to points: scaling, the autoencoder, and the embedding that they make."""

@@ -1,0 +1,181 @@
+"""The one stacked denoising autoencoder, which every method configures."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from peakmix.encoders.embedding import Activation, hidden_layers
+from peakmix.progress import Progress, within
+from peakmix.tables.typed import Floats
+
+Layer = tuple[Tensor, Tensor]
+_ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu_,
+    "sigmoid": torch.sigmoid_,
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    activation: Activation
+    steps: int
+    batch_size: int
+    rate: float
+    optimizer: Literal["adamw", "adagrad"]
+    """AdamW follows one cycle up to `rate`; Adagrad starts from it."""
+    noise: Literal["masking", "gaussian"] = "masking"
+    corruption: float = 0.0
+    dropout: Sequence[float] = ()
+    """For each hidden layer of the encoder."""
+    score_hidden_only: bool = False
+    """Whether only masked inputs count in the loss, so that copying earns nothing."""
+    epsilon: float = 1e-8
+    weight_decay: float = 0.0
+
+
+class Trainer:
+    def __init__(self, device: torch.device, seed: int, networks: int = 1) -> None:
+        self._device, self._networks = device, networks
+        self._random = torch.Generator(device).manual_seed(seed)
+
+    def train_whole(
+        self,
+        data: Floats,
+        widths: Sequence[int],
+        recipe: Recipe,
+        groups: NDArray[np.intp],
+        progress: Progress,
+    ) -> list[tuple[Floats, Floats]]:
+        """Train a deep encoder with a linear decoder.
+
+        The slots of one group are masked together, and NaN is unknown. The layers that come back
+        expect input with nothing masked.
+        """
+        sizes = [data.shape[1], *widths, data.shape[1]]
+        *encoder, decoder = [self._layer(a, b, 1 / math.sqrt(a)) for a, b in pairwise(sizes)]
+        self._train(self._tensor(data), encoder, [decoder], recipe, self._tensor(groups), progress)
+        (weight, bias), *deeper = _arrays(encoder)
+        return [(weight * np.float32(1 - recipe.corruption), bias), *deeper]
+
+    def train_by_layers(
+        self,
+        data: Floats,
+        widths: Sequence[int],
+        recipe: Recipe,
+        tuning: Recipe,
+        progress: Progress,
+    ) -> list[tuple[Floats, Floats]]:
+        """Train each layer on the one below, then the unrolled stack as a whole."""
+        encoder: list[Layer] = []
+        decoder: list[Layer] = []
+        inputs = below = self._tensor(data)
+        parts = len(widths) + 1
+        for depth, width in enumerate(widths):
+            size = below.shape[1]
+            bound = math.sqrt(6 / (size + width))
+            encoder.append(self._layer(size, width, bound))
+            decoder.insert(0, self._layer(width, size, bound))
+            alone = replace(recipe, dropout=recipe.dropout[depth : depth + 1])
+            part = within(progress, depth / parts, (depth + 1) / parts)
+            self._train(below, encoder[-1:], decoder[:1], alone, None, part)
+            with torch.no_grad():
+                below = next(hidden_layers(below, encoder[-1:], _ACTIVATIONS[recipe.activation]))[0]
+        self._train(inputs, encoder, decoder, tuning, None, within(progress, 1 - 1 / parts, 1))
+        return _arrays(encoder)
+
+    def _train(
+        self,
+        data: Tensor,
+        encoder: list[Layer],
+        decoder: list[Layer],
+        recipe: Recipe,
+        groups: Tensor | None,
+        progress: Progress,
+    ) -> None:
+        known = None if not data.isnan().any() else (~data.isnan()).float()
+        data = data.nan_to_num()
+        group_count = data.shape[1] if groups is None else int(groups.max()) + 1
+        optimizer = _optimizer([part for layer in encoder + decoder for part in layer], recipe)
+        for step, rows in enumerate(self._batches(len(data), recipe)):
+            clean = data[rows]
+            if recipe.noise == "gaussian":
+                kept = torch.zeros_like(clean)
+                noisy = clean + recipe.corruption * kept.normal_(generator=self._random)
+            else:
+                kept = self._keep((*rows.shape, group_count), recipe.corruption)
+                kept = kept if groups is None else kept.gather(2, groups.expand_as(clean))
+                noisy = clean * kept
+            with torch.enable_grad():
+                output = self._reconstruct(noisy, encoder, decoder, recipe)
+            # The gradient of the squared error, summed over slots and averaged over rows.
+            slope = (output.detach() - clean).mul_(2 / rows.shape[1])
+            if recipe.score_hidden_only:
+                slope.addcmul_(slope, kept, value=-1)
+            if known is not None:
+                slope *= known[rows]
+            optimizer.zero_grad()
+            output.backward(slope)  # type: ignore[no-untyped-call]
+            if recipe.optimizer == "adamw":
+                optimizer.param_groups[0]["lr"] = recipe.rate * _one_cycle(step / recipe.steps)
+            optimizer.step()
+            if step % 50 == 0:
+                progress("training", step / recipe.steps)
+
+    def _reconstruct(
+        self, x: Tensor, encoder: list[Layer], decoder: list[Layer], recipe: Recipe
+    ) -> Tensor:
+        activate = _ACTIVATIONS[recipe.activation]
+        for depth, layer in enumerate(encoder + decoder[:-1]):
+            x = next(hidden_layers(x, [layer], activate))
+            if depth < len(recipe.dropout) and (share := recipe.dropout[depth]):
+                x = x * (self._keep(x.shape, share) / (1 - share))
+        last = activate if recipe.activation == "sigmoid" else lambda linear: linear
+        return next(hidden_layers(x, decoder[-1:], last))
+
+    def _batches(self, rows: int, recipe: Recipe) -> Iterator[Tensor]:
+        """Row numbers for each network, going through all rows before any comes again."""
+        queue = torch.empty((self._networks, 0), dtype=torch.long, device=self._device)
+        for _ in range(recipe.steps):
+            while queue.shape[1] < recipe.batch_size:
+                queue = torch.hstack([queue, self._uniform((self._networks, rows)).argsort()])
+            yield queue[:, : recipe.batch_size]
+            queue = queue[:, recipe.batch_size :]
+
+    def _layer(self, inputs: int, outputs: int, bound: float) -> Layer:
+        weight = (self._uniform((self._networks, inputs, outputs)) * 2 - 1) * bound
+        bias = torch.zeros((self._networks, 1, outputs), device=self._device)
+        return weight.requires_grad_(), bias.requires_grad_()
+
+    def _keep(self, shape: Sequence[int], dropped: float) -> Tensor:
+        return self._uniform(shape).ge_(dropped)
+
+    def _uniform(self, shape: Sequence[int]) -> Tensor:
+        return torch.rand(shape, generator=self._random, device=self._device)
+
+    def _tensor(self, array: NDArray[np.generic]) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self._device)
+
+
+def _optimizer(weights: list[Tensor], recipe: Recipe) -> torch.optim.Optimizer:
+    if recipe.optimizer == "adamw":
+        return torch.optim.AdamW(weights, recipe.rate, weight_decay=recipe.weight_decay, fused=True)
+    return torch.optim.Adagrad(
+        weights, recipe.rate, eps=recipe.epsilon, weight_decay=recipe.weight_decay, foreach=True
+    )
+
+
+def _one_cycle(done: float) -> float:
+    """Up along a cosine for three tenths of the way, then down along another."""
+    phase = done / 0.3 if done < 0.3 else (1 - done) / 0.7
+    return 0.02 + 0.98 * (1 - math.cos(math.pi * phase)) / 2
+
+
+def _arrays(layers: list[Layer]) -> list[tuple[Floats, Floats]]:
+    return [(weight.detach().cpu().numpy(), bias.detach().cpu().numpy()) for weight, bias in layers]

@@ -1,0 +1,114 @@
+"""The trained map from rows to points. It needs NumPy alone, wherever it was trained."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, pairwise
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmix.encoders.components import Reducer
+from peakmix.encoders.scaling import Scaler
+from peakmix.stored import Array, Stored
+from peakmix.tables.typed import Floats, Rows
+
+Activation = Literal["relu", "sigmoid"]
+Matrix = TypeVar("Matrix", bound=Any)
+
+_ACTIVATIONS: dict[Activation, Callable[[Floats], Floats]] = {
+    "relu": lambda x: np.maximum(x, 0, out=x),
+    "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
+}
+
+
+def hidden_layers(
+    x: Matrix, layers: Iterable[tuple[Matrix, Matrix]], activate: Callable[[Matrix], Matrix]
+) -> Iterator[Matrix]:
+    """Each layer's output, for arrays or tensors. A leading axis runs over parallel networks."""
+    for weight, bias in layers:
+        x = x @ weight
+        x += bias
+        x = activate(x)
+        yield x
+
+
+class Inputs(Stored, frozen=True):
+    """The table's columns and then each other modality, side by side."""
+
+    scaler: Scaler
+    reducers: list[Reducer]
+
+    def __call__(self, rows: Rows, dtype: type[Any] = np.float32) -> Floats:
+        table = self.scaler(rows.values, dtype)
+        if not self.reducers:
+            return table
+        pairs = zip(self.reducers, rows.vectors, strict=True)
+        return np.hstack([table, *(reducer(vectors, dtype) for reducer, vectors in pairs)])
+
+    def owners(self) -> NDArray[np.intp]:
+        """The column behind each slot of the output, counting scalar columns first."""
+        scalars = len(self.scaler.numeric) + len(self.scaler.categorical)
+        widths = np.array([len(reducer.base) for reducer in self.reducers], np.intp)
+        return np.concatenate(
+            [self.scaler.owner, scalars + np.repeat(np.arange(len(widths)), widths)]
+        )
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each modality lies in the output."""
+        widths = [len(self.scaler.base), *(len(reducer.base) for reducer in self.reducers)]
+        return [(a, b) for a, b in pairwise([0, *accumulate(widths)]) if a < b]
+
+
+class Branch(Stored, frozen=True):
+    """Networks over one span of the input, and a linear readout of their layers."""
+
+    span: tuple[int, int]
+    activation: Activation = "relu"
+    layers: list[tuple[Array, Array]] = []
+    readouts: list[Array] | None = None
+    """One for each layer. With none, the layers themselves lie side by side."""
+    direct: Array | None = None
+    """A readout of the input itself."""
+    offset: Array
+    scale: Array | None = None
+    length: float | None = None
+    """The length given to every point, if any."""
+
+    def hidden(self, inputs: Floats) -> Iterator[Floats]:
+        x = inputs[:, slice(*self.span)]
+        return hidden_layers(x, self.layers, _ACTIVATIONS[self.activation])
+
+    def features(self, inputs: Floats) -> Floats:
+        return np.hstack([network for layer in self.hidden(inputs) for network in layer])
+
+    def __call__(self, inputs: Floats) -> Floats:
+        if self.readouts is None:
+            points = self.features(inputs) - self.offset
+        else:
+            points = np.zeros((len(inputs), len(self.offset)), inputs.dtype) - self.offset
+            for layer, readout in zip(self.hidden(inputs), self.readouts, strict=True):
+                points += np.add.reduce(layer @ readout)
+        if self.direct is not None:
+            points += inputs[:, slice(*self.span)] @ self.direct
+        if self.scale is not None:
+            points *= self.scale
+        if self.length is not None:
+            points *= self.length / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-12)
+        return np.asarray(points)
+
+
+Layout = Literal["groups", "shapes", "none"]
+
+
+class Embedding(Stored, frozen=True):
+    inputs: Inputs
+    branches: list[Branch]
+    splits: list[int] = []
+    """Where a point divides into the factors of an outer product; see `peaks.metric`."""
+    layout: Layout = "groups"
+    """What kind of structure the points were seen to have, which decides how they are cut."""
+
+    def __call__(self, rows: Rows, dtype: type[Any] = np.float32) -> Floats:
+        inputs = self.inputs(rows, dtype)
+        parts = [branch(inputs) for branch in self.branches]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)

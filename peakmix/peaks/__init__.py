@@ -1,0 +1,1 @@
+"""Distances, densities, peaks, centres and the choice of k."""

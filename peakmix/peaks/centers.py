@@ -1,0 +1,64 @@
+"""Stored centres, and the search for a point's nearest cluster."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmix.peaks.metric import inner, paired_inner
+from peakmix.stored import Array, Stored
+from peakmix.tables.typed import Floats
+
+
+class Nearest(NamedTuple):
+    cluster: NDArray[np.intp]
+    distance: Floats
+    runner_up: NDArray[np.intp]
+    runner_up_distance: Floats
+    """Infinite when there is only one cluster."""
+
+
+class Centers(Stored, frozen=True):
+    """A cluster owns one or more centres. They are kept in the order of their owners."""
+
+    points: Array
+    owner: Array
+    splits: list[int] = []
+
+    @classmethod
+    def of(cls, points: Floats, owner: NDArray[np.integer[Any]], splits: list[int]) -> "Centers":
+        order = np.argsort(owner, kind="stable")
+        return cls(points=points[order].astype(np.float32), owner=owner[order], splits=splits)
+
+    @property
+    def k(self) -> int:
+        return int(self.owner[-1]) + 1
+
+    @cached_property
+    def _firsts(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.owner, np.arange(self.k))
+
+    @cached_property
+    def _norms(self) -> Floats:
+        points = self.points.astype(np.float64)
+        return paired_inner(points, points, self.splits)
+
+    def distances(self, points: Floats) -> Floats:
+        """From each point to the nearest centre of each cluster."""
+        points = points.astype(np.float64, copy=False)  # float32 would cancel near a centre
+        squared = inner(points, self.points, self.splits)
+        squared *= -2
+        squared += self._norms
+        if len(self._firsts) < len(self.owner):
+            squared = np.minimum.reduceat(squared, self._firsts, axis=1)
+        squared += paired_inner(points, points, self.splits)[:, None]
+        return np.asarray(np.sqrt(np.abs(squared, out=squared), out=squared))
+
+    def nearest(self, points: Floats) -> Nearest:
+        distances, rows = self.distances(points), np.arange(len(points))
+        cluster = distances.argmin(axis=1)
+        least = distances[rows, cluster]
+        distances[rows, cluster] = np.inf
+        runner_up = distances.argmin(axis=1)
+        return Nearest(cluster, least, runner_up, distances[rows, runner_up])

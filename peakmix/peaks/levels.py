@@ -1,0 +1,105 @@
+"""Which partition of a merge tree to publish."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from peakmix.peaks.refine import agreement, by_means, by_mixture, renumbered
+from peakmix.peaks.silhouette import Silhouettes
+from peakmix.peaks.space import Indexes, Space
+from peakmix.peaks.tree import Tree, one_hot
+
+MOST_FOUND = 64
+_SHORTLIST = 6
+_SHARPNESS = 20
+_CLEAR_SILHOUETTE, _CLEAR_COHESION = 0.45, 0.98
+_RIVAL = 0.7
+_BOND_FLOOR = 0.01
+_CONVINCING_GAP = 1.5
+
+
+@dataclass(frozen=True)
+class Choice:
+    labels: Indexes
+    scores: dict[int, float]
+    """Of each level of the tree; higher is better."""
+    clear: bool = False
+    """Whether every cluster stands well apart."""
+
+
+def choose_by_gap(tree: Tree, k: int | None) -> Choice | None:
+    """Cut where the next merge is far weaker than the last. None if it is nowhere convincing."""
+    gaps = {
+        level: (tree.bonds[level + 1] + _BOND_FLOOR) / (bond + _BOND_FLOOR)
+        for level, bond in tree.bonds.items()
+        if level + 1 in tree.bonds and level <= max(MOST_FOUND, k or 0)
+    }
+    if not gaps or max(gaps.values()) < _CONVINCING_GAP:
+        return None
+    level = k or max(gaps, key=gaps.__getitem__)
+    scores = {level: max(0.0, 1 - 1 / gap) for level, gap in gaps.items()}
+    return Choice(_with_k([renumbered(tree.smoothed(level))], tree, k)[0], scores)
+
+
+def choose_by_score(space: Space, tree: Tree, k: int | None) -> Choice:
+    """Polish the best levels in three ways, and take the partition that the best agree with."""
+    silhouettes = Silhouettes(space, tree.basins)
+    scores, clear = _survey_levels(tree, silhouettes)
+    levels = [k] if k else sorted(scores, key=lambda level: -scores[level])[:_SHORTLIST]
+    if clear and not k:
+        # Where every cluster stands apart, uneven sizes are no fault. Only a finer level that is
+        # nearly as compact may stand instead.
+        finest = max(level for level in clear if clear[level] >= 0.95 * max(clear.values()))
+        if finest >= levels[0] or silhouettes(tree.labels(levels[0]))[0] < _RIVAL * clear[finest]:
+            levels = [finest]
+    found = _with_k([each for level in levels for each in _polished(space, tree, level)], tree, k)
+    merit = np.array([_score(silhouettes(each)[0], each, tree.neighbors) for each in found])
+    votes = (merit / merit.max()) ** _SHARPNESS
+    few = [labels[silhouettes.probes] for labels in found]
+    voters = [(vote, labels) for vote, labels in zip(votes, few, strict=True) if vote > 0.01]
+    support = [sum(vote * agreement(own, labels) for vote, labels in voters) for own in few]
+    return Choice(found[int(np.argmax(support + 1e-6 * votes))], scores, levels[0] in clear)
+
+
+def _survey_levels(
+    tree: Tree, silhouettes: Silhouettes
+) -> tuple[dict[int, float], dict[int, float]]:
+    """Each level's score, and the silhouettes of the levels that are clear."""
+    to_basins = silhouettes.sums(tree.basins)
+    scores, clear = {}, {}
+    for level in range(2, min(len(tree.groups), MOST_FOUND) + 1):
+        labels = tree.labels(level)
+        mean, each = silhouettes(labels, to_basins @ one_hot(tree.groups[level]))
+        scores[level] = _score(mean, labels, tree.neighbors)
+        if (
+            each.min() >= _CLEAR_SILHOUETTE
+            and _cohesion(labels, tree.neighbors)[1] >= _CLEAR_COHESION
+        ):
+            clear[level] = mean
+    return scores, clear
+
+
+def _polished(space: Space, tree: Tree, level: int) -> list[Indexes]:
+    means = by_means(space.points, tree.labels(level))
+    return [renumbered(tree.smoothed(level)), means, by_mixture(space.points, means)]
+
+
+def _with_k(found: list[Indexes], tree: Tree, k: int | None) -> list[Indexes]:
+    """Polishing can empty a cluster, which will not do when k was given."""
+    return [labels for labels in found if not k or labels.max() + 1 == k] or [tree.labels(k or 1)]
+
+
+def _cohesion(labels: Indexes, neighbors: Indexes) -> tuple[float, float]:
+    """The neighbour graph's modularity, and that as a share of the most that these sizes allow."""
+    inside = (labels[neighbors] == labels[:, None]).mean()
+    chance = ((np.bincount(labels) / len(labels)) ** 2).sum()
+    modularity = max(float(inside - chance), 1e-6)
+    return modularity, modularity / max(1 - chance, 1e-6)
+
+
+def _score(silhouette: float, labels: Indexes, neighbors: Indexes) -> float:
+    """Compact clusters, cut where few neighbours are parted, and of comparable sizes."""
+    modularity, cohesion = _cohesion(labels, neighbors)
+    shares = np.bincount(labels) / len(labels)
+    evenness = 1 / (shares @ shares) / len(shares)
+    return float(max(silhouette, 1e-6) * modularity**0.5 * cohesion**2 * evenness)

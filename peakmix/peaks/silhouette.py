@@ -1,0 +1,46 @@
+"""Silhouettes (Rousseeuw 1987) of many partitions of the same points."""
+
+import numpy as np
+import torch
+
+from peakmix.peaks.space import Indexes, Space
+from peakmix.peaks.tree import one_hot
+from peakmix.tables.typed import Floats
+
+_MOST_CELLS = 8_000_000
+
+
+class Silhouettes:
+    """Measured at a bounded number of probe points, against all points."""
+
+    def __init__(self, space: Space, strata: Indexes, probes: int = 1000) -> None:
+        """Every stratum gets probes, so that a small one is never passed over."""
+        step = max(1, -(-len(space) // min(probes, _MOST_CELLS // len(space) + 1)))
+        by_stratum = np.argsort(strata, kind="stable")
+        self.probes = np.union1d(by_stratum[::step], np.unique(strata, return_index=True)[1])
+        taken = strata[self.probes]
+        self._weight = np.bincount(strata)[taken] / np.bincount(taken)[taken]
+        tile = space.tile(torch.as_tensor(self.probes, device=space.device))
+        self._distances = tile.sub_(space.rounding).clamp_(min=0).sqrt_().cpu().numpy()
+
+    def sums(self, labels: Indexes) -> Floats:
+        """From each probe to all the members of each cluster."""
+        return np.asarray(self._distances @ one_hot(labels))
+
+    def __call__(self, labels: Indexes, sums: Floats | None = None) -> tuple[float, Floats]:
+        """The mean over all points, and over each cluster."""
+        sizes, own = np.bincount(labels), labels[self.probes]
+        if len(sizes) < 2:
+            return 0.0, np.zeros(1)
+        sums = self.sums(labels) if sums is None else sums
+        mine = np.arange(len(own)), own
+        within = sums[mine] / np.maximum(sizes[own] - 1, 1)
+        means = np.where(sizes > 0, sums / np.maximum(sizes, 1), np.inf)
+        means[mine] = np.inf
+        between = means.min(axis=1)
+        value = (
+            (between - within) / np.maximum(np.maximum(between, within), 1e-12) * (sizes[own] > 1)
+        )
+        totals = np.bincount(own, value * self._weight, len(sizes))
+        weights = np.bincount(own, self._weight, len(sizes))
+        return float(totals.sum() / weights.sum()), totals / np.maximum(weights, 1e-12)

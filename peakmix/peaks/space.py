@@ -1,0 +1,85 @@
+"""Points on a device, and their squared distances one tile at a time. Memory is linear in N."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from peakmix.devices import linear
+from peakmix.peaks.metric import inner, paired_inner, paired_squared_distances
+from peakmix.tables.typed import Floats
+
+Indexes = NDArray[np.intp]
+Span = slice | Tensor
+_PAIR_CELLS = 1 << 21
+
+
+class Space:
+    def __init__(
+        self,
+        points: Floats,
+        splits: Sequence[int] = (),
+        device: torch.device | None = None,
+        dtype: torch.dtype = torch.float32,
+    ) -> None:
+        self.points, self.splits, self.device = points, splits, device or torch.device("cpu")
+        if points.shape[1] <= 3:  # neighbours lie so close here that float32 cannot rank them
+            dtype = torch.float64
+        # Centring shrinks the norms, and with them what cancellation can lose.
+        moved = points if splits else points - points.mean(axis=0, dtype=np.float64)
+        self._x = torch.tensor(moved, dtype=dtype, device=self.device)
+        self._norms = paired_inner(self._x, self._x, splits)[:, None]
+        self.rounding = 8 * torch.finfo(dtype).eps * float(self._norms.max())
+        """About the most by which a tile's entry can be wrong."""
+        if not splits:  # one product then gives |a|^2 - 2ab + |b|^2
+            ones = torch.ones_like(self._norms)
+            self._left = torch.hstack([self._x, self._norms, ones])
+            self._right = torch.hstack([-2 * self._x, ones, self._norms])
+        # A CPU's tile fits its cache; a GPU's is large enough to keep it busy.
+        self.tile_rows, self.tile_columns = (8192, 16384) if self._x.is_cuda else (512, 1024)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def take(self, rows: Any, dtype: torch.dtype | None = None) -> "Space":
+        return Space(self.points[rows], self.splits, self.device, dtype or self._x.dtype)
+
+    def precise(self) -> "Space":
+        return self.take(slice(None), torch.float64)
+
+    def tile(self, rows: Span, columns: Span = slice(None), factor: float = 1.0) -> Tensor:
+        """Squared distances times `factor`. Rounding can put a zero on either side."""
+        if not self.splits:
+            return linear(self._left[rows] * factor, self._right[columns])
+        products = inner(self._x[rows], self._x[columns], self.splits)
+        return products.mul_(-2).add_(self._norms[rows]).add_(self._norms[columns].T).mul_(factor)
+
+    def strips(self, rows: int | None = None) -> Iterator[tuple[slice, Tensor]]:
+        """Tiles that reach across all points, for the first `rows` of them."""
+        height = max(16, self.tile_rows * self.tile_columns // len(self))
+        for span in spans(0, min(rows or len(self), len(self)), height):
+            yield span, self.tile(span)
+
+    def distances(self, rows: Indexes, others: Indexes) -> NDArray[np.float64]:
+        """Between pairs of points, in float64 and free of cancellation."""
+        squared = np.empty(len(rows))
+        for span in spans(0, len(rows), max(1, _PAIR_CELLS // self.points.shape[1])):
+            a, b = (self.points[at[span]].astype(np.float64) for at in (rows, others))
+            squared[span] = paired_squared_distances(a, b, self.splits)
+        return np.sqrt(squared)
+
+    def neighbors(self, count: int) -> tuple[Indexes, Floats]:
+        """Each point's nearest others, nearest first, and the distances to them."""
+        found = []
+        for rows, tile in self.strips():
+            tile[:, rows].fill_diagonal_(torch.inf)
+            found.append(tile.topk(count, largest=False))
+        squared, index = (torch.cat(part).cpu().numpy() for part in zip(*found, strict=True))
+        return index, np.sqrt(np.where(squared > self.rounding, squared, 0))
+
+
+def spans(start: int, end: int, step: int) -> Iterator[slice]:
+    return (slice(at, min(at + step, end)) for at in range(start, end, step))

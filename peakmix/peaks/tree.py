@@ -1,0 +1,92 @@
+"""Basins around density peaks, the links between them, and the order in which they merge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmix.peaks.density import Peaks, find_peaks
+from peakmix.peaks.space import Indexes, Space
+from peakmix.tables.typed import Floats
+
+_NEIGHBORS = {False: (4, 10), True: (8, 30)}
+"""The fewest and the most, which grow with the root of N. Links alone need more of them."""
+_LINK_FLOOR = 0.01
+_ONE_WAY_LINK = 0.1
+
+
+@dataclass(frozen=True)
+class Tree:
+    peaks: Peaks
+    neighbors: Indexes
+    basins: Indexes
+    groups: dict[int, Indexes]
+    """For each number of clusters, the cluster of each basin."""
+    bonds: dict[int, float]
+    """For each number of clusters, the share of links between the two that merge next."""
+
+    def labels(self, k: int) -> Indexes:
+        return self.groups[k][self.basins]
+
+    def smoothed(self, k: int) -> Indexes:
+        """A level's labels after three rounds in which each point's neighbours vote."""
+        labels = self.labels(k)
+        for _ in range(3):
+            around = labels[self.neighbors]
+            border = np.flatnonzero((around != labels[:, None]).any(axis=1))
+            cells = around[border] + k * np.arange(len(border))[:, None]
+            votes = np.bincount(cells.ravel(), minlength=k * len(border)).reshape(-1, k) * 2
+            votes[np.arange(len(border)), labels[border]] += 1
+            labels[border] = votes.argmax(axis=1)
+        return labels
+
+
+def grow_tree(space: Space, basins: int, by_links: bool) -> Tree:
+    """Merge by Ward's cost eased by links, or `by_links` alone, which follows any shape."""
+    wanted = int(np.clip(round(0.55 * len(space) ** 0.5), *_NEIGHBORS[by_links]))
+    neighbors, distances = space.neighbors(max(1, min(wanted, len(space) // 5)))
+    spacing = distances.mean(axis=1, dtype=np.float64)
+    peaks = find_peaks(space, 1 / (spacing + 0.01 * spacing.mean() + 1e-12))
+    tops = peaks.ranked()[:basins]
+    basin, count = peaks.basins(tops), len(tops)
+    strength = np.ones(neighbors.shape)
+    if by_links:  # a sparse arm reaches into a dense one that does not reach back
+        reach = distances[:, -1]
+        strength[distances > reach[neighbors] * 1.0001] = _ONE_WAY_LINK
+    pairs = (basin[:, None] * count + basin[neighbors]).ravel()
+    links = np.bincount(pairs, strength.ravel(), count**2).astype(float).reshape(count, count)
+    groups, bonds = _merge(links, np.bincount(basin), sums_by(basin, space.points), by_links)
+    return Tree(peaks, neighbors, basin, groups, bonds)
+
+
+def sums_by(labels: Indexes, points: Floats) -> NDArray[np.float64]:
+    return np.asarray(one_hot(labels).T @ points, np.float64)
+
+
+def one_hot(labels: Indexes) -> NDArray[np.float32]:
+    members = np.zeros((len(labels), labels.max() + 1), np.float32)
+    members[np.arange(len(labels)), labels] = 1
+    return members
+
+
+def _merge(
+    links: Floats, sizes: Indexes, sums: Floats, by_links: bool
+) -> tuple[dict[int, Indexes], dict[int, float]]:
+    group = np.arange(len(sizes))
+    groups, bonds = {len(sizes): group}, {}
+    for k in range(len(sizes), 1, -1):
+        means = sums / sizes[:, None]
+        norms = (means**2).sum(axis=1)
+        ward = (norms[:, None] + norms - 2 * means @ means.T) / (1 / sizes[:, None] + 1 / sizes)
+        share = links / links.sum(axis=1, keepdims=True)
+        share = share + share.T
+        cost = 1e-9 * ward / (ward.max() or 1) - share if by_links else ward / (_LINK_FLOOR + share)
+        np.fill_diagonal(cost, np.inf)
+        keep, drop = sorted(divmod(int(cost.argmin()), k))
+        bonds[k] = float(share[keep, drop])
+        for table in (sums, sizes, links, links.T):
+            table[keep] += table[drop]
+        rest = np.arange(k) != drop
+        sums, sizes, links = sums[rest], sizes[rest], links[rest][:, rest]
+        group = groups[k - 1] = np.where(group == drop, keep, group - (group > drop))
+    return groups, bonds

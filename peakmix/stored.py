@@ -1,0 +1,55 @@
+"""Immutable records of arrays and plain values, saved as one safetensors file with JSON inside."""
+
+import json
+from typing import Annotated, Any, Self
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import BaseModel, PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
+from safetensors import SafetensorError
+
+from peakmix.errors import PeakmixError
+
+FORMAT_VERSION = 1
+
+
+def _set_aside(array: NDArray[Any], info: SerializationInfo[Any]) -> str:
+    name = str(len(info.context))
+    info.context[name] = np.ascontiguousarray(array)
+    return name
+
+
+def _fetch(value: Any, info: ValidationInfo[Any]) -> NDArray[Any]:
+    return np.asarray(info.context[value] if isinstance(value, str) else value)
+
+
+Array = Annotated[NDArray[Any], PlainValidator(_fetch), PlainSerializer(_set_aside)]
+
+
+class Stored(BaseModel, frozen=True):
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that it takes in memory, where objects are far larger than their JSON."""
+        arrays: dict[str, NDArray[Any]] = {}
+        return 10 * len(self.model_dump_json(context=arrays)) + sum(
+            a.nbytes for a in arrays.values()
+        )
+
+    def to_bytes(self) -> bytes:
+        arrays: dict[str, NDArray[Any]] = {}
+        fields = self.model_dump_json(context=arrays)
+        return safetensors.numpy.save(arrays, {"peakmix": str(FORMAT_VERSION), "json": fields})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        try:
+            arrays = safetensors.numpy.load(data)
+            header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]
+            version = int(header["peakmix"])
+            if version <= FORMAT_VERSION:
+                return cls.model_validate_json(header["json"], context=arrays)
+        except (SafetensorError, KeyError, ValueError) as error:
+            raise PeakmixError("unreadable_model", "This is not a Peakmix model file.") from error
+        message = f"The model has format {version}, which needs a later release of Peakmix."
+        raise PeakmixError("unreadable_model", message)
