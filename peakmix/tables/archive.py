@@ -12,13 +12,12 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import charset_normalizer
 import pyarrow as pa
 
 from peakmix.errors import PeakmixError, listed, quoted, too_large
 from peakmix.limits import Limits
 from peakmix.options import ColumnType
-from peakmix.tables.cells import ENCODINGS
+from peakmix.tables.encoding import match_encoding
 
 MEDIA_SUFFIXES: dict[ColumnType, list[str]] = {
     "image": ["png", "jpg", "jpeg", "gif", "bmp", "webp", "tif", "tiff", "avif"],
@@ -112,9 +111,7 @@ class Archive:
 
     def _text(self, name: str) -> str:
         with self.open(name) as file:
-            return str(
-                charset_normalizer.from_bytes(file.read(), cp_isolation=ENCODINGS).best() or ""
-            )
+            return str(match_encoding(file.read()) or "")
 
 
 def _record_keys(files: list[tuple[str, ColumnType]]) -> list[str]:

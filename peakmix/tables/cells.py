@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 ALWAYS_MISSING = frozenset(
     ["", "?", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n", "(blank)", "#n/a", "#null!"]
     + ["#div/0!", "#value!", "#ref!", "#num!", "#name?"]

@@ -14,7 +14,6 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,7 +22,8 @@ import pyarrow.csv
 from peakmix.errors import PeakmixError
 from peakmix.limits import Limits
 from peakmix.options import TableOptions
-from peakmix.tables.cells import ENCODINGS, Cells, as_text
+from peakmix.tables.cells import Cells, as_text
+from peakmix.tables.encoding import match_encoding
 from peakmix.tables.grid import filled_lines, grid_blocks
 from peakmix.tables.layout import HEAD_ROWS, Layout, Line, find_layout
 from peakmix.tables.numbers import parse_number
@@ -72,9 +72,7 @@ def _encoding(path: Path) -> str:
             return "utf-8"
         if b"\0" not in sample:
             sample += file.readline(_CHUNK)
-    best = charset_normalizer.from_bytes(
-        sample, cp_isolation=ENCODINGS, threshold=10, enable_fallback=False
-    ).best()
+    best = match_encoding(sample)
     if best is None:
         raise _not_a_table()
     return codecs.lookup(best.encoding).name

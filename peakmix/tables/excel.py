@@ -1,6 +1,7 @@
 """Workbooks. Their cells go through the same header and typing code as a CSV's."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -35,16 +36,16 @@ def _choose_sheet(
     book: CalamineWorkbook, wanted: str | int | None
 ) -> tuple[CalamineSheet, list[Notice]]:
     """The sheet asked for, or else the visible one with the most cells."""
-    names = book.sheet_names
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is not None:
         if isinstance(wanted, int) and 1 <= wanted <= len(names):
             wanted = names[wanted - 1]
         if wanted not in names:
             message = f"There is no sheet {quoted(wanted)}. The sheets are {listed(names)}."
             raise PeakmixError("invalid_options", message)
-        return book.get_sheet_by_name(str(wanted)), []
+        return load(str(wanted)), []
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    sheets = [sheet for sheet in map(load, visible) if sheet.height]
     if not sheets:
         raise empty_file()
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)

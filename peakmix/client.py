@@ -1,0 +1,162 @@
+"""The HTTP API from Python. Answers are the API's own JSON, as plain data."""
+
+import io
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+import pyarrow as pa
+import pyarrow.parquet
+from pydantic_core import from_json, to_json
+
+from peakmix.errors import PeakmixError
+
+Json = dict[str, Any]
+ENDED = ("succeeded", "failed", "cancelled")
+_RECORDS_PER_CALL = 10_000
+
+
+class Client:
+    """Every failure, of a call or of a job that is waited for, raises `PeakmixError`.
+
+    Where data is taken, it may be a path, bytes, or a pandas, polars or Arrow table.
+    """
+
+    def __init__(self, url: str = "http://127.0.0.1:8000", key: str | None = None) -> None:
+        key = key or os.environ.get("PEAKMIX_API_KEY")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self.http = httpx.Client(
+            base_url=url, headers=headers, timeout=httpx.Timeout(600, connect=10)
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.http.close()
+
+    def inspect(self, data: Any, **options: Any) -> Json:
+        return self._upload("/inspect", data, options=json.dumps(options))
+
+    def submit(self, data: Any, **options: Any) -> Json:
+        return self._upload("/jobs", data, options=json.dumps(options))
+
+    def fit(self, data: Any, **options: Any) -> Json:
+        """Submit, and wait for the job to succeed."""
+        return self.wait(self.submit(data, **options)["id"])
+
+    def wait(self, job_id: str, kind: str = "jobs") -> Json:
+        while (job := self._json("GET", f"/{kind}/{job_id}?wait=30"))["status"] not in ENDED:
+            pass
+        if job["status"] != "succeeded":
+            raise PeakmixError(
+                **(job["error"] or {"code": "cancelled", "message": "It was cancelled."})
+            )
+        return job
+
+    def job(self, job_id: str) -> Json:
+        return self._json("GET", f"/jobs/{job_id}")
+
+    def jobs(self, limit: int = 50, before: str | None = None) -> Json:
+        return self._json(
+            "GET", "/jobs", params={"limit": limit} | ({"before": before} if before else {})
+        )
+
+    def cancel(self, job_id: str) -> Json:
+        return self._json("POST", f"/jobs/{job_id}/cancel")
+
+    def delete(self, job_id: str) -> None:
+        self._call("DELETE", f"/jobs/{job_id}")
+
+    def clusters(self, job_id: str) -> Json:
+        return self._json("GET", f"/jobs/{job_id}/clusters")
+
+    def labels(self, job_id: str, kind: str = "jobs") -> pa.Table:
+        answer = self._call("GET", f"/{kind}/{job_id}/labels?format=parquet")
+        return pyarrow.parquet.ParquetFile(pa.BufferReader(answer.content)).read()
+
+    def rename(self, job_id: str, cluster: int, name: str) -> Json:
+        return self._json("PATCH", f"/jobs/{job_id}/clusters/{cluster}", json={"name": name})
+
+    def recut(self, job_id: str, k: int) -> Json:
+        return self.wait(self._json("POST", f"/jobs/{job_id}/recut", json={"k": k})["id"])
+
+    def download_model(self, job_id: str, path: str | Path) -> None:
+        Path(path).write_bytes(self._call("GET", f"/jobs/{job_id}/model").content)
+
+    def name_model(self, name: str, job_id: str) -> Json:
+        return self._json("PUT", f"/models/{quote(name, safe='')}", json={"job_id": job_id})
+
+    def assign(
+        self,
+        records: Sequence[Mapping[str, Any]],
+        *,
+        job_id: str | None = None,
+        model: str | None = None,
+        explain: bool = False,
+    ) -> list[Json]:
+        """Any number of records. If it takes several calls, all go to the same job."""
+        assignments = []
+        target = {"job_id": job_id, "model": model}
+        for start in range(0, len(records), _RECORDS_PER_CALL):
+            body = {
+                **target,
+                "explain": explain,
+                "records": records[start : start + _RECORDS_PER_CALL],
+            }
+            content = to_json(body, inf_nan_mode="null", fallback=_plain)
+            answer = self._json(
+                "POST", "/assign", content=content, headers={"Content-Type": "application/json"}
+            )
+            target = {"job_id": answer["job_id"]}
+            assignments += answer["assignments"]
+        return assignments
+
+    def batch(self, data: Any, *, job_id: str | None = None, model: str | None = None) -> Json:
+        """Score a whole table, and wait. The answer has its `drift`; see `batch_labels`."""
+        target = {"job_id": job_id} if job_id else {"model": model or ""}
+        return self.wait(self._upload("/batches", data, **target)["id"], "batches")
+
+    def batch_labels(self, batch_id: str) -> pa.Table:
+        return self.labels(batch_id, "batches")
+
+    def _upload(self, path: str, data: Any, **fields: str) -> Json:
+        if isinstance(data, str | Path):
+            with Path(data).open("rb") as file:
+                return self._json(
+                    "POST", path, data=fields, files={"file": (Path(data).name, file)}
+                )
+        if not isinstance(data, bytes):
+            table = (
+                pa.Table.from_pandas(data, preserve_index=False)
+                if hasattr(data, "iloc")
+                else pa.table(data)
+            )
+            pyarrow.parquet.write_table(table, buffer := io.BytesIO())
+            data = buffer.getvalue()
+        return self._json("POST", path, data=fields, files={"file": ("table", data)})
+
+    def _json(self, method: str, path: str, **request: Any) -> Json:
+        return dict(from_json(self._call(method, path, **request).content))
+
+    def _call(self, method: str, path: str, **request: Any) -> httpx.Response:
+        answer = self.http.request(method, path, **request)
+        if answer.is_error:
+            problem = (
+                answer.json() if "problem+json" in answer.headers.get("content-type", "") else {}
+            )
+            raise PeakmixError(
+                problem.get("code", "http_error"),
+                problem.get("detail", answer.reason_phrase),
+                answer.status_code,
+            )
+        return answer
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars and arrays, and pandas' mark for missing."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,83 @@
+"""Features that need no download: pixels and edges, log-mel spectra, and motion."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import fft
+
+from peakmix.media.decode import SAMPLE_RATE
+from peakmix.tables.typed import Floats
+
+SIDE = 32
+FRAMES = 8
+_CELL, _ANGLES, _COLOR_SIDE, _MOTION_SIDE = 4, 9, 8, 16
+_WINDOW, _HOP, _BANDS, _STEPS, _CEPSTRA = 512, 160, 40, 12, 13
+_QUIET = 1e-3
+"""A frame with less of the loudest frame's energy than this is silence."""
+
+
+def unit(vector: Floats) -> Floats:
+    return np.asarray(vector / (np.linalg.norm(vector, axis=-1, keepdims=True) + 1e-9), np.float32)
+
+
+def pixels(image: Image.Image, side: int) -> Floats:
+    return np.asarray(image.resize((side, side), Image.Resampling.BILINEAR), np.float32) / 255
+
+
+def image_features(image: Image.Image) -> Floats:
+    """A small copy in colour, and a histogram of the edges' directions in each cell."""
+    down, across = np.gradient(pixels(image, SIDE).mean(axis=2))
+    angle = np.arctan2(down, across) / (2 * np.pi) % 1 * _ANGLES
+    lower, strength, cells = angle.astype(int), np.hypot(down, across), SIDE // _CELL
+    cell = np.arange(SIDE) // _CELL
+    first = (cell[:, None] * cells + cell) * _ANGLES
+    edges = sum(
+        np.bincount(
+            (first + bins % _ANGLES).ravel(), (strength * share).ravel(), cells**2 * _ANGLES
+        )
+        for bins, share in ((lower, 1 - (angle - lower)), (lower + 1, angle - lower))
+    )
+    color = pixels(image, _COLOR_SIDE).ravel()
+    return np.concatenate([unit(np.sqrt(edges)), color / np.sqrt(color.size) * 2], dtype=np.float32)
+
+
+def motion_features(frames: Sequence[Image.Image]) -> Floats:
+    """How each frame departs from the clip's average one."""
+    gray = np.array([pixels(frame.convert("L"), _MOTION_SIDE) for frame in frames])
+    return np.asarray((gray - gray.mean(axis=0)).ravel() / np.sqrt(gray.size))
+
+
+def audio_features(samples: NDArray[np.float32]) -> Floats:
+    """The log-mel spectrum's outline at 12 steps through the sound, and its average."""
+    samples = np.pad(samples, (0, max(0, _WINDOW - len(samples))))
+    windows = sliding_window_view(samples, _WINDOW)[::_HOP]
+    taper = np.hanning(_WINDOW).astype(np.float32)
+    mel = np.vstack(
+        [
+            np.abs(fft.rfft(windows[at : at + 4096] * taper)) ** 2 @ _mel_filters()
+            for at in range(0, len(windows), 4096)
+        ]
+    )
+    energy = mel.sum(axis=1)
+    sounding = np.flatnonzero(energy >= _QUIET * energy.max())
+    spectrum = np.log(mel[sounding[0] : sounding[-1] + 1] / (mel.max() + 1e-12) + 1e-5)
+    outline = fft.dct(spectrum, norm="ortho")[:, :_CEPSTRA] * np.sqrt(1 + np.arange(_CEPSTRA))
+    bounds = np.linspace(0, len(outline), _STEPS + 1)
+    steps = np.array([outline[int(a) : int(np.ceil(b))].mean(axis=0) for a, b in pairwise(bounds)])
+    average = steps.mean(axis=0)
+    return np.concatenate([(steps - average).ravel(), average], dtype=np.float32)
+
+
+@cache
+def _mel_filters() -> Floats:
+    corners = 700 * np.expm1(
+        np.linspace(np.log1p(60 / 700), np.log1p(SAMPLE_RATE / 2 / 700), _BANDS + 2)
+    )
+    hertz = np.fft.rfftfreq(_WINDOW, 1 / SAMPLE_RATE)
+    triangles = [np.interp(hertz, corners[at : at + 3], [0, 1, 0]) for at in range(_BANDS)]
+    return np.array(triangles, np.float32).T

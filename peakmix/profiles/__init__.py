@@ -1,0 +1,1 @@
+"""What the clusters are: their centres, traits, outcomes, quality and plots."""

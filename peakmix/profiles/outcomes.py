@@ -1,0 +1,52 @@
+"""The outcome within each cluster, over all of its rows."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from peakmix.profiles.bins import Values
+from peakmix.results import Estimate, Outcome
+from peakmix.tables.cells import spell
+from peakmix.tables.schema import Column
+
+_Z = 1.959964
+_MOST_VALUES = 100
+
+
+def summarize_outcome(
+    column: Column, values: Values, labels: NDArray[np.int32]
+) -> tuple[Outcome, list[Outcome]]:
+    """For the whole table, and for each cluster. A number with two values also gets rates."""
+    known = ~np.isnan(values)
+    named = dict(enumerate(column.levels[:_MOST_VALUES]))
+    if column.type == "numeric" and len(distinct := np.unique(values[known])) <= 2:
+        named = {value: spell(value) for value in distinct.tolist()}
+
+    def summarize(part: Values) -> Outcome:
+        rates = {name: _rate(int((part == code).sum()), len(part)) for code, name in named.items()}
+        mean = None if column.levels else _mean(part)
+        return Outcome(column=column.name, count=len(part), mean=mean, rates=rates or None)
+
+    each = [summarize(values[known & (labels == cluster)]) for cluster in range(labels.max() + 1)]
+    return summarize(values[known]), each
+
+
+def _rate(hits: int, count: int) -> Estimate:
+    if not count:
+        return Estimate(value=None, count=0, low=None, high=None)
+    middle = (hits + _Z**2 / 2) / (count + _Z**2)
+    half = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
+    rate = hits / count
+    low, high = min(rate, max(0, middle - half)), max(rate, min(1, middle + half))
+    return Estimate(value=rate, count=hits, low=low, high=high)
+
+
+def _mean(values: Values) -> Estimate:
+    count = len(values)
+    mean = float(values.mean()) if count else None
+    if mean is None or count < 2:
+        return Estimate(value=mean, count=count, low=None, high=None)
+    half = float(special.stdtrit(count - 1, 0.975) * values.std(ddof=1) / math.sqrt(count))
+    return Estimate(value=mean, count=count, low=mean - half, high=mean + half)
