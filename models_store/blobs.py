@@ -1,0 +1,115 @@
+"""Files by key, in a folder or on S3."""
+
+import io
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
+
+import obstore
+from obstore.store import LocalStore, ObjectStore, from_url
+
+from models_store.settings import Settings
+from peakmix.errors import PeakmixError
+
+_CHUNK = 4 << 20
+_NO_ROOM = ("No space left", "Disk quota exceeded", "disk is full")
+
+
+def storage_fault(error: BaseException) -> PeakmixError | None:
+    """Arrow, obstore and SQLite each wrap a full disk in their own way, but keep its words."""
+    if any(words in str(error) for words in _NO_ROOM) and not isinstance(error, PeakmixError):
+        return PeakmixError(
+            "storage_full", "The service's disk is full. Free some space and try again.", 507
+        )
+    return None
+
+
+class BlobFile(io.RawIOBase):
+    """obstore's reader as a Python file."""
+
+    def __init__(self, reader: "obstore.ReadableFile") -> None:
+        self._reader = reader
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        return self._reader.read(size if size >= 0 else None).to_bytes()
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._reader.seek(offset, whence)
+
+
+class Blobs:
+    def __init__(self, settings: Settings) -> None:
+        url = settings.storage_url or str(settings.folder / "blobs")
+        self._store: ObjectStore
+        self._root: Path | None = None
+        if "://" in url and not url.startswith("file://"):
+            self._store = from_url(url, retry_config={"max_retries": 3})
+        else:
+            self._root = Path(unquote(url[7:]) if "://" in url else url).resolve()
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._store = LocalStore(self._root)
+
+    def put(self, key: str, content: bytes | IO[bytes] | Path) -> None:
+        """Whole or not at all, and on the disk by the time that this returns."""
+        self._store.put(key, content, max_concurrency=4)
+        if self._root:
+            _sync(self._root / key)
+            _sync((self._root / key).parent)
+
+    def put_folder(self, prefix: str, folder: Path) -> None:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file():
+                self.put(f"{prefix}/{path.relative_to(folder).as_posix()}", path)
+
+    def get(self, key: str) -> bytes:
+        return self._store.get(key).bytes().to_bytes()
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        return map(bytes, self._store.get(key).stream(_CHUNK))
+
+    def open(self, key: str) -> "BlobFile":
+        return BlobFile(obstore.open_reader(self._store, key))
+
+    def keys(self, prefix: str) -> list[str]:
+        return sorted(entry["path"] for page in self._store.list(prefix) for entry in page)
+
+    def fetch(self, key: str, target: Path) -> Path:
+        """Make the blob readable at `target`. It must not be written to there."""
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if self._root:
+            target.symlink_to((self._root / key).resolve(strict=True))
+        else:
+            with target.open("wb") as file:
+                file.writelines(self.chunks(key))
+        return target
+
+    def fetch_folder(self, prefix: str, folder: Path) -> None:
+        for key in self.keys(prefix):
+            self.fetch(key, folder / key.removeprefix(f"{prefix}/"))
+
+    def delete(self, prefix: str) -> None:
+        """Everything under `prefix/`."""
+        if self._root:  # this also takes the half-written files that a listing hides
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self._root / prefix)
+        elif keys := self.keys(prefix):
+            self._store.delete(keys)
+
+    def check(self) -> None:
+        self._store.list_with_delimiter("ready")
+
+
+def _sync(path: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

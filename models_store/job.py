@@ -1,0 +1,123 @@
+"""A row of the jobs table: a fit, a re-cut, a batch, or a part of a batch."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from models_store.database import Now
+from models_store.tables import jobs
+from peakmix.errors import PeakmixError, quoted
+from peakmix.options import Device
+
+Kind = Literal["fit", "recut", "batch", "part"]
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+MODEL_KINDS: tuple[Kind, ...] = ("fit", "recut")
+ACTIVE: tuple[Status, ...] = ("queued", "running")
+VISIBLE = jobs.c.purge_at.is_(None)
+IS_ACTIVE = jobs.c.status.in_(ACTIVE)
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    workspace: str
+    kind: Kind
+    status: Status
+    device: Device
+    options: dict[str, Any]
+    filename: str | None
+    upload: str | None
+    source_id: str | None
+    """The job whose model a re-cut or a batch uses."""
+    parent_id: str | None
+    idempotency_key: str | None
+    fingerprint: str | None
+    attempt: int
+    """Rises with every claim. A write that names an older attempt matches no row."""
+    failures: int
+    stage: str
+    fraction: float
+    artifacts: str | None
+    """The prefix under which the attempt that counted left its files."""
+    result: dict[str, Any] | None
+    error: dict[str, str] | None
+    revision: int
+    """Rises when a cluster is renamed."""
+    created_at: float
+    sent_at: float | None
+    started_at: float | None
+    lease_until: float | None
+    finished_at: float | None
+    expired_at: float | None
+    """When retention removed the upload and the working set."""
+    purge_at: float | None
+    """Set while the row is hidden: before its upload is stored, and after it is deleted."""
+
+    @classmethod
+    def of(cls, row: sa.Row[Any]) -> "Job":
+        return cls(**row._mapping)
+
+    @property
+    def attempt_prefix(self) -> str:
+        return f"{prefix_of(self.parent_id or self.id)}/{self.id if self.parent_id else 'attempt'}-{self.attempt}"
+
+    def file(self, name: str) -> str:
+        return f"{self.artifacts}/{name}"
+
+    def require_success(self) -> "Job":
+        if self.status == "succeeded":
+            return self
+        if self.status in ACTIVE:
+            raise PeakmixError(
+                "not_finished", f"It is still {self.status}. Wait for it with ?wait=60.", 409
+            )
+        cause = f"It failed: {self.error['message']}" if self.error else "It was cancelled."
+        raise PeakmixError(f"job_{self.status}", cause, 409)
+
+
+def prefix_of(job_id: str) -> str:
+    return f"jobs/{job_id}"
+
+
+def new_row(workspace: str, kind: Kind, **fields: Any) -> dict[str, Any]:
+    """Ids sort by age, and cannot be guessed."""
+    blank = {
+        "attempt": 0,
+        "failures": 0,
+        "revision": 0,
+        "fraction": 0,
+        "stage": "queued",
+        "device": "cpu",
+    }
+    identity = {"id": f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}", "created_at": Now()}
+    return {"workspace": workspace, "kind": kind, "status": "queued", **blank, **identity, **fields}
+
+
+def not_found(what: str, name: object) -> PeakmixError:
+    return PeakmixError(f"{what}_not_found", f"There is no {what} {quoted(name)}.", 404)
+
+
+def owned(workspace: str, job_id: str, kinds: tuple[Kind, ...]) -> sa.ColumnElement[bool]:
+    """Another workspace's job is as absent as one that never was."""
+    if not (job_id.isascii() and job_id.isalnum()):
+        return sa.false()
+    return sa.and_(
+        jobs.c.id == job_id, jobs.c.workspace == workspace, jobs.c.kind.in_(kinds), VISIBLE
+    )
+
+
+def lock(
+    connection: sa.Connection, workspace: str, job_id: str, kinds: tuple[Kind, ...] = MODEL_KINDS
+) -> Job:
+    """Hold a job until the transaction ends. An idle write does that on both databases."""
+    touch = jobs.update().where(owned(workspace, job_id, kinds)).values(revision=jobs.c.revision)
+    if (row := connection.execute(touch.returning(jobs)).first()) is None:
+        raise not_found("batch" if "batch" in kinds else "job", job_id)
+    return Job.of(row)
+
+
+def ended(status: Status, **fields: Any) -> dict[str, Any]:
+    return {"status": status, "stage": status, "finished_at": Now(), "lease_until": None, **fields}

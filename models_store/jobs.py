@@ -1,0 +1,204 @@
+"""What users do to jobs: submit, look, cancel, delete."""
+
+import hashlib
+import json
+from typing import IO, Any
+
+import sqlalchemy as sa
+
+from models_store.blobs import Blobs
+from models_store.database import Now
+from models_store.job import (
+    ACTIVE,
+    IS_ACTIVE,
+    MODEL_KINDS,
+    VISIBLE,
+    Job,
+    Kind,
+    ended,
+    lock,
+    new_row,
+    not_found,
+    owned,
+    prefix_of,
+)
+from models_store.settings import Settings
+from models_store.tables import cluster_names, jobs, model_names
+from peakmix.errors import PeakmixError, quoted
+
+_ABANDONED_SECONDS = 24 * 3600
+
+
+class Jobs:
+    def __init__(self, engine: sa.Engine, blobs: Blobs, settings: Settings) -> None:
+        self._engine, self._blobs, self._settings = engine, blobs, settings
+
+    def submit(
+        self,
+        workspace: str,
+        kind: Kind,
+        file: IO[bytes],
+        idempotency_key: str | None = None,
+        **fields: Any,
+    ) -> Job:
+        """The row stays hidden until its upload is stored, so a crash leaves nothing unowned."""
+        fingerprint = idempotency_key and _fingerprint(file, kind, fields)
+        if earlier := self._earlier(workspace, idempotency_key, fingerprint):
+            return earlier
+        row = new_row(workspace, kind, purge_at=Now() + _ABANDONED_SECONDS, **fields)
+        row["upload"] = f"{prefix_of(row['id'])}/upload/file"
+        with self._engine.begin() as connection:
+            connection.execute(jobs.insert().values(row))
+        try:
+            self._blobs.put(row["upload"], file)
+            with self._engine.begin() as connection:
+                if fields.get("source_id"):
+                    lock(connection, workspace, fields["source_id"]).require_success()
+                shown = {
+                    "purge_at": None,
+                    "idempotency_key": idempotency_key,
+                    "fingerprint": fingerprint,
+                }
+                show = jobs.update().where(jobs.c.id == row["id"]).values(shown).returning(jobs)
+                job = Job.of(connection.execute(show).one())
+                self.check_room(workspace, connection, adding=0)
+                return job
+        except Exception as error:
+            self.purge(row["id"])
+            if isinstance(error, sa.exc.IntegrityError) and (
+                twin := self._earlier(workspace, idempotency_key, fingerprint)
+            ):
+                return twin
+            raise
+
+    def submit_recut(self, workspace: str, source_id: str, k: int) -> Job:
+        with self._engine.begin() as connection:
+            source = lock(connection, workspace, source_id).require_success()
+            if source.expired_at:
+                message = "The job's data has passed its retention time. Upload the file again."
+                raise PeakmixError("upload_expired", message, 409)
+            self.check_room(workspace, connection)
+            row = new_row(
+                workspace, "recut", source_id=source.id, options=source.options | {"k": k},
+                filename=source.filename, upload=source.upload,
+            )  # fmt: skip
+            return Job.of(connection.execute(jobs.insert().values(row).returning(jobs)).one())
+
+    def check_room(self, workspace: str, connection: sa.Connection, adding: int = 1) -> None:
+        queued = sa.select(sa.func.count()).where(
+            jobs.c.workspace == workspace, jobs.c.status == "queued", jobs.c.kind != "part", VISIBLE
+        )
+        if (connection.scalar(queued) or 0) + adding > self._settings.max_queued_jobs:
+            message = f"The limit of {self._settings.max_queued_jobs:,} queued jobs is reached. Wait, or cancel some."
+            raise PeakmixError("too_many_jobs", message, 429)
+
+    def get(self, workspace: str, job_id: str, kinds: tuple[Kind, ...] = MODEL_KINDS) -> Job:
+        if found := self.where(owned(workspace, job_id, kinds)):
+            return found[0]
+        raise not_found("batch" if "batch" in kinds else "job", job_id)
+
+    def where(self, *conditions: sa.ColumnElement[bool]) -> list[Job]:
+        with self._engine.connect() as connection:
+            return list(
+                map(
+                    Job.of, connection.execute(jobs.select().where(*conditions).order_by(jobs.c.id))
+                )
+            )
+
+    def source_of(self, job: Job) -> Job:
+        """Even if it was deleted: its files stay for as long as unfinished work needs them."""
+        return self.where(jobs.c.id == job.source_id)[0]
+
+    def page(
+        self, workspace: str, kinds: tuple[Kind, ...], limit: int, before: str | None
+    ) -> list[Job]:
+        """Newest first."""
+        query = jobs.select().where(jobs.c.workspace == workspace, jobs.c.kind.in_(kinds), VISIBLE)
+        query = query.where(jobs.c.id < before) if before else query
+        with self._engine.connect() as connection:
+            return list(
+                map(Job.of, connection.execute(query.order_by(jobs.c.id.desc()).limit(limit)))
+            )
+
+    def count_by_status(self) -> dict[str, int]:
+        query = sa.select(jobs.c.status, sa.func.count()).where(VISIBLE, jobs.c.kind != "part")
+        with self._engine.connect() as connection:
+            return dict(connection.execute(query.group_by(jobs.c.status)).tuples().all())
+
+    def cancel(self, workspace: str, job_id: str, kinds: tuple[Kind, ...]) -> Job:
+        with self._engine.begin() as connection:
+            job = lock(connection, workspace, job_id, kinds)
+            if job.status in ("succeeded", "failed"):
+                raise PeakmixError("already_finished", f"It has already {job.status}.", 409)
+            _cancel(connection, job_id)
+        return self.get(workspace, job_id, kinds)
+
+    def delete(self, workspace: str, job_id: str, kinds: tuple[Kind, ...]) -> None:
+        with self._engine.begin() as connection:
+            job = lock(connection, workspace, job_id, kinds)
+            _require_unused(connection, job_id)
+            _cancel(connection, job_id)
+            # A worker may go on writing until it notices, so its files are swept once more later.
+            grace = 2 * self._settings.lease_seconds if job.status in (*ACTIVE, "cancelled") else -1
+            hidden = {"purge_at": Now() + grace, "idempotency_key": None}
+            connection.execute(jobs.update().where(jobs.c.id == job_id).values(hidden))
+        self.purge(job_id, forget=grace < 0)
+
+    def purge(self, job_id: str, forget: bool = True) -> None:
+        """Remove a hidden job's files, unless a re-cut has yet to read them."""
+        if self.where(jobs.c.source_id == job_id, IS_ACTIVE, VISIBLE) or self.where(
+            jobs.c.id == job_id, VISIBLE
+        ):
+            return
+        self._blobs.delete(prefix_of(job_id))
+        if forget:
+            with self._engine.begin() as connection:
+                connection.execute(cluster_names.delete().where(cluster_names.c.job_id == job_id))
+                connection.execute(jobs.delete().where(_with_parts(job_id)))
+
+    def _earlier(self, workspace: str, key: str | None, fingerprint: str | None) -> Job | None:
+        found = (
+            self.where(jobs.c.workspace == workspace, jobs.c.idempotency_key == key) if key else []
+        )
+        if found and found[0].fingerprint != fingerprint:
+            message = "This Idempotency-Key was used for another file or other options."
+            raise PeakmixError("idempotency_key_reused", message)
+        return found[0] if found else None
+
+
+def _fingerprint(file: IO[bytes], kind: Kind, fields: dict[str, Any]) -> str:
+    digest = hashlib.sha256(
+        json.dumps([kind, fields["options"], fields.get("source_id")], sort_keys=True).encode()
+    )
+    while chunk := file.read(1 << 20):
+        digest.update(chunk)
+    file.seek(0)
+    return digest.hexdigest()
+
+
+def _with_parts(job_id: str) -> sa.ColumnElement[bool]:
+    return (jobs.c.id == job_id) | (jobs.c.parent_id == job_id)
+
+
+def _cancel(connection: sa.Connection, job_id: str) -> None:
+    connection.execute(
+        jobs.update().where(_with_parts(job_id), IS_ACTIVE).values(ended("cancelled"))
+    )
+
+
+def _require_unused(connection: sa.Connection, job_id: str) -> None:
+    if name := connection.scalar(
+        sa.select(model_names.c.name).where(model_names.c.job_id == job_id)
+    ):
+        raise PeakmixError(
+            "job_in_use",
+            f"The model name {quoted(name)} points at this job. Move or delete it first.",
+            409,
+        )
+    batches = sa.select(jobs.c.id).where(
+        jobs.c.source_id == job_id, jobs.c.kind == "batch", IS_ACTIVE, VISIBLE
+    )
+    if batch := connection.scalar(batches):
+        raise PeakmixError(
+            "job_in_use", f"Batch {batch} is using this job. Wait for it, or cancel it.", 409
+        )

@@ -1,0 +1,138 @@
+"""What workers do to jobs. The row is the truth: every step is one conditional update."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from models_store.database import Now
+from models_store.job import IS_ACTIVE, VISIBLE, Job, ended, new_row
+from models_store.settings import Settings
+from models_store.tables import jobs, workers
+from peakmix.errors import Notice
+
+MAX_FAILURES = 3
+_REQUEUED = {"status": "queued", "stage": "queued", "lease_until": None, "sent_at": None}
+_LOST = Notice(
+    code="crashed",
+    message=f"The job's process died {MAX_FAILURES} times. The usual cause is lack of memory: give "
+    "the worker more, ignore some columns, or lower params.sample_rows.",
+)
+
+
+class Leases:
+    def __init__(self, engine: sa.Engine, settings: Settings) -> None:
+        self._engine, self._seconds = engine, settings.lease_seconds
+
+    def claim(self, job_id: str) -> Job | None:
+        """None means that the message was a duplicate."""
+        claim = jobs.update().where(jobs.c.id == job_id, jobs.c.status == "queued", VISIBLE).values(
+            status="running", stage="starting", attempt=jobs.c.attempt + 1,
+            lease_until=Now() + self._seconds, started_at=sa.func.coalesce(jobs.c.started_at, Now()),
+        )  # fmt: skip
+        with self._engine.begin() as connection:
+            row = connection.execute(claim.returning(jobs)).first()
+        return None if row is None else Job.of(row)
+
+    def renew(self, job: Job, stage: str, fraction: float) -> bool:
+        """False means stop: the job was cancelled, or another attempt has it."""
+        with self._engine.begin() as connection:
+            return _update(
+                connection, job, stage=stage, fraction=fraction, lease_until=Now() + self._seconds
+            )
+
+    def succeed(self, job: Job, result: dict[str, Any]) -> bool:
+        return self._end(
+            job, ended("succeeded", fraction=1, result=result, artifacts=job.attempt_prefix)
+        )
+
+    def fail(self, job: Job, error: Notice) -> None:
+        self._end(job, ended("failed", error=error.model_dump()))
+
+    def retry(self, job: Job, error: Notice = _LOST, *conditions: sa.ColumnElement[bool]) -> None:
+        """Count a failure. The last one allowed ends the job with `error`."""
+        change = (
+            _REQUEUED
+            if job.failures + 1 < MAX_FAILURES
+            else ended("failed", error=error.model_dump())
+        )
+        self._end(job, change | {"failures": job.failures + 1}, *conditions)
+
+    def release(self, job: Job) -> None:
+        """Give a job back without blame, as a worker does when told to stop."""
+        self._end(job, _REQUEUED)
+
+    def fan_out(self, batch: Job, result: dict[str, Any], parts: list[list[str]]) -> bool:
+        """The batch now waits, with no lease, and is queued again when its last part succeeds."""
+        waiting = {
+            "stage": "scoring",
+            "lease_until": None,
+            "result": result,
+            "artifacts": batch.attempt_prefix,
+        }
+        with self._engine.begin() as connection:
+            if not _update(connection, batch, **waiting):
+                return False
+            for at, blocks in enumerate(parts):
+                row = new_row(
+                    batch.workspace, "part", parent_id=batch.id, source_id=batch.source_id,
+                    options={"position": at, "blocks": blocks},
+                )  # fmt: skip
+                connection.execute(jobs.insert().values(row))
+        return True
+
+    def reclaim_expired(self) -> None:
+        expired = jobs.c.lease_until < Now()
+        with self._engine.connect() as connection:
+            rows = connection.execute(
+                jobs.select().where(jobs.c.status == "running", expired)
+            ).all()
+        for row in rows:
+            self.retry(Job.of(row), _LOST, expired)
+
+    def announce(self, worker_id: str, gpu: bool) -> None:
+        with self._engine.begin() as connection:
+            gone = workers.c.seen_at < Now() - 10 * self._seconds
+            connection.execute(workers.delete().where((workers.c.id == worker_id) | gone))
+            connection.execute(workers.insert().values(id=worker_id, gpu=gpu, seen_at=Now()))
+
+    def live_workers(self) -> list[bool]:
+        """For each, whether it has a GPU."""
+        with self._engine.connect() as connection:
+            return list(
+                connection.scalars(
+                    sa.select(workers.c.gpu).where(workers.c.seen_at > Now() - self._seconds)
+                )
+            )
+
+    def _end(self, job: Job, change: dict[str, Any], *conditions: sa.ColumnElement[bool]) -> bool:
+        with self._engine.begin() as connection:
+            parent = jobs.update().where(jobs.c.id == job.parent_id, IS_ACTIVE)
+            if job.parent_id:  # its parts end one at a time, so exactly one is the last
+                connection.execute(parent.values(revision=jobs.c.revision))
+            held = _update(connection, job, *conditions, **change)
+            if held and job.parent_id:
+                _tell_batch(connection, parent, job.parent_id, change)
+            return held
+
+
+def _update(
+    connection: sa.Connection, job: Job, *conditions: sa.ColumnElement[bool], **values: Any
+) -> bool:
+    held = jobs.c.id == job.id, jobs.c.attempt == job.attempt, jobs.c.lease_until.is_not(None)
+    return bool(connection.execute(jobs.update().where(*held, *conditions).values(values)).rowcount)
+
+
+def _tell_batch(
+    connection: sa.Connection, batch: sa.Update, batch_id: str, change: dict[str, Any]
+) -> None:
+    is_part = jobs.c.parent_id == batch_id
+    if change["status"] == "failed":
+        connection.execute(batch.values(ended("failed", error=change["error"])))
+        connection.execute(jobs.update().where(is_part, IS_ACTIVE).values(ended("cancelled")))
+    elif change["status"] == "succeeded":
+        done = [
+            status == "succeeded"
+            for status in connection.scalars(sa.select(jobs.c.status).where(is_part))
+        ]
+        progress = {"fraction": 0.5 + 0.45 * sum(done) / len(done)}
+        connection.execute(batch.values(progress | _REQUEUED if all(done) else progress))

@@ -1,0 +1,1 @@
+"""Alembic migrations, applied when any process of the service starts."""

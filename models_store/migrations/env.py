@@ -1,0 +1,6 @@
+"""Run the migrations on the connection that `database.migrate` holds."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

@@ -1,0 +1,70 @@
+"""Names that users give: to clusters, and to models."""
+
+import time
+from typing import Any
+
+import sqlalchemy as sa
+
+from models_store.database import exclusive
+from models_store.job import lock, not_found
+from models_store.tables import cluster_names, jobs, model_names
+
+_HISTORY = 100
+History = list[dict[str, Any]]
+"""Where a model name has pointed, newest first."""
+
+
+class Names:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+
+    def of_clusters(self, job_id: str) -> dict[int, str]:
+        query = sa.select(cluster_names.c.cluster, cluster_names.c.name).where(
+            cluster_names.c.job_id == job_id
+        )
+        with self._engine.connect() as connection:
+            return dict(connection.execute(query).tuples().all())
+
+    def rename_cluster(self, workspace: str, job_id: str, cluster: int, name: str) -> None:
+        with self._engine.begin() as connection:
+            lock(connection, workspace, job_id)
+            connection.execute(
+                jobs.update().where(jobs.c.id == job_id).values(revision=jobs.c.revision + 1)
+            )
+            connection.execute(cluster_names.delete().filter_by(job_id=job_id, cluster=cluster))
+            connection.execute(
+                cluster_names.insert().values(job_id=job_id, cluster=cluster, name=name)
+            )
+
+    def models(self, workspace: str, name: str | None = None) -> dict[str, History]:
+        query = sa.select(model_names.c.name, model_names.c.history).filter_by(workspace=workspace)
+        query = query if name is None else query.filter_by(name=name)
+        with self._engine.connect() as connection:
+            return dict(connection.execute(query.order_by("name")).tuples().all())
+
+    def history(self, workspace: str, name: str) -> History:
+        if not name.isprintable() or not (found := self.models(workspace, name)):
+            raise not_found("model", name)
+        return found[name]
+
+    def point(self, workspace: str, name: str, job_id: str) -> History:
+        key = {"workspace": workspace, "name": name}
+        with exclusive(self._engine) as connection:
+            lock(connection, workspace, job_id).require_success()
+            history = (
+                connection.scalar(
+                    model_names.delete().filter_by(**key).returning(model_names.c.history)
+                )
+                or []
+            )
+            if not history or history[0]["job_id"] != job_id:
+                history = [{"job_id": job_id, "since": time.time()}, *history][:_HISTORY]
+            connection.execute(model_names.insert().values(**key, job_id=job_id, history=history))
+        return history
+
+    def forget(self, workspace: str, name: str) -> None:
+        with self._engine.begin() as connection:
+            if not connection.execute(
+                model_names.delete().filter_by(workspace=workspace, name=name)
+            ).rowcount:
+                raise not_found("model", name)

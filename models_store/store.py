@@ -1,0 +1,68 @@
+"""All that a process of the service needs to reach what is stored."""
+
+from functools import cache
+from pathlib import Path
+
+from models_store.blobs import Blobs
+from models_store.database import connect
+from models_store.job import Job
+from models_store.jobs import Jobs
+from models_store.keys import Keys
+from models_store.leases import Leases
+from models_store.names import Names
+from models_store.settings import Settings
+from peakmix.context import Context
+from peakmix.media.library import EncoderLibrary, EncoderPin
+from peakmix.model import Model
+from peakmix.progress import Progress, silent
+from peakmix.workset import MODEL
+
+_COMPLETE = "complete"
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.engine, self.blobs = settings, connect(settings), Blobs(settings)
+        self.jobs = Jobs(self.engine, self.blobs, settings)
+        self.leases = Leases(self.engine, settings)
+        self.names, self.keys = Names(self.engine), Keys(self.engine)
+        self._encoders = EncoderLibrary(restore=self._restore_encoder)
+
+    def context(self, progress: Progress = silent) -> Context:
+        return Context(self.settings, self._encoders, progress)
+
+    def resolve(self, workspace: str, job_id: str | None, name: str | None) -> Job:
+        """The finished job that an id or a model name stands for."""
+        if job_id is None:
+            job_id = self.names.history(workspace, name or "")[0]["job_id"]
+        return self.jobs.get(workspace, job_id).require_success()
+
+    def model(self, job: Job) -> Model:
+        """With the names that its clusters have now."""
+        return Model.from_bytes(self.blobs.get(job.file(MODEL))).renamed(
+            self.names.of_clusters(job.id)
+        )
+
+    def keep_encoders(self, model: Model) -> None:
+        """Store each pretrained encoder once, so that scoring never needs the hub."""
+        for pin in {
+            featurizer.encoder for featurizer in model.featurizers.values() if featurizer.encoder
+        }:
+            if not self._has_encoder(pin):
+                self.blobs.put_folder(f"encoders/{pin.revision}", self._encoders.folder(pin))
+                self.blobs.put(f"encoders/{pin.revision}/{_COMPLETE}", pin.name.encode())
+
+    def _has_encoder(self, pin: EncoderPin) -> bool:
+        return f"encoders/{pin.revision}/{_COMPLETE}" in self.blobs.keys(f"encoders/{pin.revision}")
+
+    def _restore_encoder(self, pin: EncoderPin, folder: Path) -> bool:
+        for key in self.blobs.keys(f"encoders/{pin.revision}") if self._has_encoder(pin) else ():
+            with (folder / Path(key).name).open("wb") as file:
+                file.writelines(self.blobs.chunks(key))
+        return (folder / _COMPLETE).exists()
+
+
+@cache
+def store_for(settings: Settings) -> Store:
+    """One for each process, for functions that a child process runs."""
+    return Store(settings)

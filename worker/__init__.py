@@ -1,0 +1,1 @@
+"""The Celery task, the process that does its work, and the reconciler."""

@@ -1,0 +1,43 @@
+"""The worker process."""
+
+import secrets
+import threading
+
+from celery import signals
+
+from models_store.database import migrate
+from models_store.settings import Settings
+from models_store.store import Store
+from worker.broker import TASK, Broker
+from worker.logs import event
+from worker.reconciler import start_reconciler
+from worker.supervisor import Supervisor
+
+
+def run_worker(settings: Settings) -> None:
+    store, stopping, name = Store(settings), threading.Event(), secrets.token_hex(8)
+    broker = Broker(store)
+    supervisor = Supervisor(store, broker, stopping)
+    try:
+        migrate(store.engine)
+        gpu = supervisor.wait_until_warm()
+
+        def run(job_id: str) -> None:
+            supervisor.run(job_id)
+
+        def ready(**_: object) -> None:
+            start_reconciler(store, broker, stopping, lambda: store.leases.announce(name, gpu))
+            event("worker ready", worker=name, gpu=gpu)
+
+        broker.celery.task(name=TASK)(run)
+        signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps ours in place
+        signals.worker_ready.connect(ready, weak=False)
+        signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
+        # The pool's one thread only watches; prefork would hang once PyTorch has run.
+        broker.celery.Worker(
+            pool_cls="threads", concurrency=1, queues=["gpu", "cpu"] if gpu else ["cpu"], hostname=name, quiet=True,
+            without_mingle=True, without_gossip=True, without_heartbeat=True, redirect_stdouts=False,
+        ).start()  # fmt: skip
+    finally:
+        stopping.set()
+        supervisor.close()
