@@ -1,0 +1,151 @@
+"""The `peakmix` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import os
+import signal
+import sys
+import threading
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from peakmix import __version__
+
+if TYPE_CHECKING:
+    from models_store.settings import Settings
+
+
+def main() -> None:
+    arguments = _parser().parse_args()
+    from pydantic import ValidationError
+
+    from peakmix.errors import PeakmixError, invalid
+
+    try:
+        arguments.run(arguments)
+    except ValidationError as error:
+        sys.exit(f"peakmix: bad setting: {invalid('invalid_settings', error.errors())}")
+    except BrokenPipeError:
+        os._exit(0)
+    except (PeakmixError, OSError) as error:
+        sys.exit(f"peakmix: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="peakmix", description="Find the groups in your data.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    stored = argparse.ArgumentParser(add_help=False)
+    stored.add_argument(
+        "--data-dir", type=Path, help="default: PEAKMIX_DATA_DIR, or ./peakmix-data"
+    )
+
+    for name, text in (
+        ("serve", "run the API with one worker; needs no other program"),
+        ("api", "run the API alone"),
+    ):
+        api = commands.add_parser(name, help=text, parents=[stored])
+        api.add_argument(
+            "--host", default="127.0.0.1", help="any but a loopback address needs an API key"
+        )
+        api.add_argument("--port", type=int, default=8000)
+        api.set_defaults(run=_api, with_worker=name == "serve")
+
+    worker = commands.add_parser("worker", help="run a worker alone", parents=[stored])
+    worker.add_argument("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
+    worker.set_defaults(run=_worker)
+
+    keys = commands.add_parser("keys", help="create, list and revoke API keys")
+    keys.set_defaults(run=_keys)
+    actions = keys.add_subparsers(required=True, dest="action")
+    create = actions.add_parser("create", help="print a new key, once", parents=[stored])
+    create.add_argument("--workspace", default="default")
+    actions.add_parser("list", parents=[stored])
+    actions.add_parser("revoke", parents=[stored]).add_argument("id", help="as `list` shows it")
+
+    fit = commands.add_parser("fit", help="cluster a file, with no server")
+    fit.add_argument("file", type=Path)
+    fit.add_argument("--options", metavar="JSON", help="the same as for POST /jobs")
+    fit.add_argument("-k", "--k", type=int, help="the number of clusters")
+    fit.add_argument("--ignore", action="append", metavar="COLUMN", help="may be repeated")
+    fit.add_argument("--outcome", metavar="COLUMN")
+    fit.add_argument(
+        "--model", "-o", type=Path, metavar="PATH", help="default: FILE's stem with .peakmix, here"
+    )
+    fit.add_argument(
+        "--labels", type=Path, metavar="PATH", help="write the labels as .csv or .parquet"
+    )
+    fit.set_defaults(run=_fit)
+
+    assign = commands.add_parser("assign", help="score a file with a saved model, with no server")
+    assign.add_argument("model", type=Path)
+    assign.add_argument("file", type=Path)
+    assign.add_argument(
+        "--options", metavar="JSON", help='how the file is written: {"table": {...}}'
+    )
+    assign.add_argument(
+        "--labels", "-o", type=Path, metavar="PATH", help=".csv or .parquet; default: CSV on stdout"
+    )
+    assign.set_defaults(run=_assign)
+    return parser
+
+
+def _settings(arguments: argparse.Namespace) -> "Settings":
+    from models_store.settings import Settings
+    from worker import logs
+
+    logs.configure()
+    return Settings(data_dir=arguments.data_dir) if arguments.data_dir else Settings()
+
+
+def _api(arguments: argparse.Namespace) -> None:
+    from app.serve import run_api
+
+    run_api(_settings(arguments), arguments.host, arguments.port, arguments.with_worker)
+
+
+def _worker(arguments: argparse.Namespace) -> None:
+    def follow_stdin() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if arguments.until_stdin_closes:
+        threading.Thread(target=follow_stdin, daemon=True).start()
+    from worker.main import run_worker
+
+    run_worker(_settings(arguments))
+
+
+def _keys(arguments: argparse.Namespace) -> None:
+    from models_store.database import connect, migrate
+    from models_store.keys import Keys
+
+    migrate(engine := connect(_settings(arguments)))
+    keys = Keys(engine)
+    if arguments.action == "create":
+        print(keys.create(arguments.workspace))
+    elif arguments.action == "revoke":
+        keys.revoke(arguments.id)
+    else:
+        for key in keys.all():
+            made = datetime.fromtimestamp(key.created_at, UTC).date()
+            print(key.id, key.workspace, made, "revoked" if key.revoked_at else "active", sep="\t")
+
+
+def _fit(arguments: argparse.Namespace) -> None:
+    from app.offline import fit_file
+
+    flags = {
+        name: value
+        for name in ("k", "ignore", "outcome")
+        if (value := getattr(arguments, name)) is not None
+    }
+    fit_file(arguments.file, arguments.options, flags, arguments.model, arguments.labels)
+
+
+def _assign(arguments: argparse.Namespace) -> None:
+    from app.offline import assign_file
+
+    assign_file(arguments.model, arguments.file, arguments.options, arguments.labels)

@@ -1,0 +1,89 @@
+"""What every request passes first, before a byte of its body is read. Pure ASGI, for speed."""
+
+import time
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.access import Access
+from app.problems import problem
+from app.routes.assign import answer_assign
+from app.services import Services
+from peakmix.errors import PeakmixError, too_large
+from worker.logs import event
+
+_UPLOADS = ("/jobs", "/inspect", "/batches")
+_SMALL_BODY = 1 << 20
+_PAGE_POLICY = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    b"img-src 'self' blob:; media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"private, no-cache")]
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, services: Services) -> None:
+        self._app, self._services, self._access = app, services, Access(services.store.keys)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started, status, path, method = time.perf_counter(), 0, scope["path"], scope["method"]
+        assigning = path == "/assign" and method == "POST"
+
+        async def stamped(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                policy = (
+                    []
+                    if assigning or path == "/docs"
+                    else [(b"content-security-policy", _PAGE_POLICY)]
+                )
+                message["headers"] = [*message["headers"], *_HEADERS, *policy]
+            await send(message)
+
+        try:
+            headers = dict(scope["headers"])
+            scope["workspace"] = await self._access.workspace(scope, headers)
+            receive = _bounded(receive, headers, self._limit(path))
+            if assigning:  # the hot route skips the framework
+                await answer_assign(self._services, scope["workspace"], receive, stamped)
+            else:
+                await self._app(scope, receive, stamped)
+        except Exception as error:
+            if status:
+                raise
+            await problem(error)(scope, receive, stamped)
+        finally:
+            route = path if assigning else getattr(scope.get("route"), "path", "other")
+            seconds = time.perf_counter() - started
+            self._services.metrics.observe(method, route, status, seconds)
+            if status >= 400 or not (assigning or method == "GET"):
+                event(
+                    "request", method=method, route=route, status=status, seconds=round(seconds, 4)
+                )
+
+    def _limit(self, path: str) -> int:
+        settings = self._services.store.settings
+        if path == "/assign":
+            return settings.max_assign_bytes
+        return settings.max_upload_bytes if path in _UPLOADS else _SMALL_BODY
+
+
+def _bounded(receive: Receive, headers: dict[bytes, bytes], limit: int) -> Receive:
+    """Refuse at once by the declared length, or else as soon as the stream passes the limit."""
+    seen = 0
+
+    def refusal() -> PeakmixError:
+        return too_large(f"The request is larger than the limit of {limit:,} bytes.")
+
+    async def counted() -> Message:
+        nonlocal seen
+        message = await receive()
+        if (seen := seen + len(message.get("body", b""))) > limit:
+            raise refusal()
+        return message
+
+    if int(headers.get(b"content-length", 0)) > limit:
+        raise refusal()
+    return counted if b"transfer-encoding" in headers else receive

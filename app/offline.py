@@ -1,0 +1,134 @@
+"""`peakmix fit` and `peakmix assign`: the library, with a progress bar and a summary."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TextIO
+
+import pyarrow as pa
+import pyarrow.parquet
+from tqdm import tqdm
+
+from peakmix import batch
+from peakmix.context import Context
+from peakmix.drift import Tally, measure_drift
+from peakmix.errors import Notice, PeakmixError
+from peakmix.labels import as_csv, write_parquet
+from peakmix.model import load
+from peakmix.options import parse_options
+from peakmix.results import Clusters, Outcome
+from peakmix.tables.spool import Spool
+from peakmix.workset import LABELS
+
+
+def fit_file(
+    file: Path, options: str | None, flags: dict[str, Any], model: Path | None, labels: Path | None
+) -> None:
+    given = parse_options(parse_options(options).model_dump() | flags)
+    model = model or Path(file.name).with_suffix(".peakmix")
+    _check_targets([file], model, labels)
+    with TemporaryDirectory(prefix="peakmix-") as folder, _progress_bar() as context:
+        from peakmix.fit import fit
+
+        fitted = fit(file, given, Path(folder), context)
+        fitted.model.save(model)
+        if labels:
+            _write(pyarrow.parquet.ParquetFile(Path(folder) / LABELS).iter_batches(), labels)
+    _warn(fitted.warnings)
+    _say(summary(fitted.model.clusters), "", f"Saved the model as {model}")
+
+
+def assign_file(model_path: Path, file: Path, options: str | None, labels: Path | None) -> None:
+    _check_targets([model_path, file], labels)
+    model, tallies = load(model_path), list[Tally]()
+    with TemporaryDirectory(prefix="peakmix-") as folder, _progress_bar() as context:
+        prepared = batch.prepare(
+            model, file, parse_options(options).table, Path(folder), context.within(0, 0.5)
+        )
+        _write(
+            batch.label_blocks(
+                model, Spool(Path(folder)), tallies, context.within(0.5, 1).progress
+            ),
+            labels,
+        )
+    _warn(prepared.warnings)
+    drift, refused = measure_drift(model, tallies), sum(each.refused for each in tallies)
+    shifted = ", ".join(shift.column for shift in drift.columns[:3])
+    _say(
+        f"Scored {prepared.rows - refused:,} of {prepared.rows:,} rows.",
+        *(
+            f"{share:7.1%}  {c.id}: {c.name}"
+            for c, share in zip(model.clusters.clusters, drift.shares, strict=True)
+        ),
+        f"The data has drifted, most in {shifted}." if drift.drifted else "No drift.",
+        file=sys.stderr,
+    )
+
+
+def summary(result: Clusters) -> str:
+    rows = sum(cluster.size for cluster in result.clusters)
+    lines = [
+        f"{result.k} cluster{'s' * (result.k > 1)} in {rows:,} rows; structure: {result.quality.verdict}"
+    ]
+    for cluster in result.clusters:
+        lines += ["", f"{cluster.id}: {cluster.name} ({cluster.size:,} rows, {cluster.share:.0%})"]
+        lines += [f"    {trait.text}" for trait in cluster.traits[:4]]
+        lines += [f"    {_outcome(cluster.outcome)}"] if cluster.outcome else []
+    return "\n".join(lines)
+
+
+def _outcome(outcome: Outcome) -> str:
+    if outcome.rates:
+        return f"{outcome.column}: " + ", ".join(
+            f"{name} {rate.value or 0:.1%}" for name, rate in list(outcome.rates.items())[:5]
+        )
+    return (
+        f"{outcome.column}: mean {outcome.mean.value:.4g}" if outcome.mean and outcome.count else ""
+    )
+
+
+def _check_targets(inputs: list[Path], *targets: Path | None) -> None:
+    """Before the work and not after it."""
+    for path in inputs:
+        path.stat()
+    for target in filter(None, targets):
+        target.resolve().parent.stat()
+        if target.exists() and any(map(target.samefile, inputs)):
+            raise PeakmixError(
+                "would_overwrite", f"{target} is an input. Choose another name to write to."
+            )
+
+
+def _write(blocks: Iterable[pa.RecordBatch], path: Path | None) -> None:
+    if path is None:
+        sys.stdout.buffer.writelines(as_csv(blocks))
+    elif path.suffix.lower() == ".parquet":
+        write_parquet(blocks, path)
+    else:
+        with path.open("wb") as file:
+            file.writelines(as_csv(blocks))
+
+
+def _warn(warnings: list[Notice]) -> None:
+    for warning in warnings:
+        _say(f"warning: {warning.message}", file=sys.stderr)
+
+
+def _say(*lines: str, file: TextIO | None = None) -> None:
+    """A cell may hold escape codes, which a terminal would obey."""
+    print("".join(c if c.isprintable() or c == "\n" else "?" for c in "\n".join(lines)), file=file)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Context]:
+    with tqdm(
+        total=100, leave=False, disable=None, bar_format="{desc:16} {bar} {percentage:3.0f}%"
+    ) as bar:
+
+        def show(stage: str, fraction: float) -> None:
+            bar.set_description_str(stage, refresh=False)
+            bar.update(100 * min(fraction, 1) - bar.n)
+
+        yield Context(progress=show)

@@ -1,0 +1,30 @@
+"""Work that the API hands to its pool of processes, apart from scoring."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from models_store.job import Job
+from models_store.settings import Settings
+from models_store.store import store_for
+from peakmix.options import Options
+from peakmix.profiles.map import MapPoints
+from peakmix.reading import Inspection, inspect
+from peakmix.results import Move
+from peakmix.succession import map_clusters
+from peakmix.workset import MAP_POINTS, WORK
+
+
+def inspect_file(settings: Settings, path: str, options: Options) -> Inspection:
+    return inspect(Path(path), options, store_for(settings).context())
+
+
+def lay_out_map(settings: Settings, job: Job) -> bytes:
+    points = MapPoints.from_bytes(store_for(settings).blobs.get(job.file(MAP_POINTS)))
+    return points.lay_out().model_dump_json().encode()
+
+
+def map_old_to_new(settings: Settings, old: Job, new: Job) -> list[Move]:
+    store = store_for(settings)
+    with TemporaryDirectory() as folder:
+        store.blobs.fetch_folder(old.file(WORK), Path(folder) / WORK)
+        return map_clusters(store.model(old), store.model(new), Path(folder))

@@ -1,0 +1,1 @@
+"""Routes load, check, call and return."""

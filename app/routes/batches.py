@@ -1,0 +1,80 @@
+"""Score whole files."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, BackgroundTasks, Form
+from fastapi.responses import StreamingResponse
+
+from app.routes.common import (
+    LABELS_ANSWER,
+    Format,
+    IdempotencyKey,
+    OptionsField,
+    Upload,
+    Wait,
+    filename_of,
+    labels_of,
+    options_text,
+    wait_for,
+)
+from app.services import Shared, Workspace
+from app.views import BatchView
+from models_store.job import Kind
+from peakmix.errors import PeakmixError
+from peakmix.options import parse_options
+
+router = APIRouter(prefix="/batches", tags=["Batches"])
+_BATCH: tuple[Kind, ...] = ("batch",)
+
+
+@router.post("", status_code=202)
+def create_batch(
+    file: Upload,
+    services: Shared,
+    workspace: Workspace,
+    after: BackgroundTasks,
+    job_id: Annotated[str | None, Form()] = None,
+    model: Annotated[str | None, Form()] = None,
+    options: OptionsField = None,
+    idempotency_key: IdempotencyKey = None,
+) -> BatchView:
+    """Upload a file to score by `job_id` or `model`. Of the options, only `table` applies."""
+    if (job_id is None) == (model is None):
+        raise PeakmixError("invalid_request", "Give either `job_id` or `model`.")
+    given = parse_options(options_text(options))
+    if given.model_fields_set - {"table"}:
+        raise PeakmixError(
+            "invalid_options", "A batch takes only the `table` option; its model fixes the rest."
+        )
+    source = services.store.resolve(workspace, job_id, model)
+    batch = services.store.jobs.submit(
+        workspace, "batch", file.file, idempotency_key or None,
+        options=given.model_dump(include={"table"}), source_id=source.id, filename=filename_of(file),
+    )  # fmt: skip
+    after.add_task(services.broker.wake)
+    return BatchView.of(batch)
+
+
+@router.get("/{batch_id}")
+async def get_batch(
+    batch_id: str, services: Shared, workspace: Workspace, wait: Wait = 0
+) -> BatchView:
+    return BatchView.of(await wait_for(services, workspace, batch_id, _BATCH, wait))
+
+
+@router.get("/{batch_id}/labels", response_class=StreamingResponse, responses=LABELS_ANSWER)
+def get_batch_labels(
+    batch_id: str, services: Shared, workspace: Workspace, format: Format = "csv"
+) -> StreamingResponse:
+    """As a job's labels, with an `error` for each row that could not be scored."""
+    return labels_of(services, services.store.jobs.get(workspace, batch_id, _BATCH), format)
+
+
+@router.post("/{batch_id}/cancel")
+def cancel_batch(batch_id: str, services: Shared, workspace: Workspace) -> BatchView:
+    return BatchView.of(services.store.jobs.cancel(workspace, batch_id, _BATCH))
+
+
+@router.delete("/{batch_id}", status_code=204)
+def delete_batch(batch_id: str, services: Shared, workspace: Workspace) -> None:
+    services.store.jobs.delete(workspace, batch_id, _BATCH)

@@ -1,0 +1,88 @@
+"""What the routes of jobs and of batches have in common."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import pyarrow as pa
+import pyarrow.parquet
+from fastapi import File, Form, Header, Query, UploadFile
+from fastapi.responses import StreamingResponse
+
+from app.services import Services
+from models_store.job import ACTIVE, Job, Kind
+from peakmix.labels import as_csv
+from peakmix.tables.source import empty_file
+from peakmix.workset import LABELS
+
+_LONGEST_WAIT = 600
+Upload = Annotated[
+    UploadFile, File(description="CSV, xlsx, Parquet or JSON Lines; gzipped, or zipped with media.")
+]
+OptionsField = Annotated[
+    str | UploadFile | None,
+    Form(description="JSON, in the form of the `Options` schema.", examples=['{"ignore": []}']),
+]
+Wait = Annotated[
+    float,
+    Query(
+        ge=0,
+        allow_inf_nan=False,
+        description=f"Answer when it ends, or after so many seconds (at most {_LONGEST_WAIT}).",
+    ),
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        max_length=255,
+        pattern=r"^[ -~]*$",
+        description="A repeat with the same key gives the same job.",
+    ),
+]
+Format = Annotated[Literal["csv", "parquet"], Query()]
+LABELS_ANSWER: dict[int | str, dict[str, object]] = {
+    200: {"content": {"text/csv": {}, "application/vnd.apache.parquet": {}}}
+}
+
+
+def options_text(field: str | UploadFile | None) -> str | bytes | None:
+    """`-F options=@options.json` sends a file."""
+    return field if field is None or isinstance(field, str) else field.file.read(1 << 20)
+
+
+def filename_of(file: UploadFile) -> str:
+    if not file.size:
+        raise empty_file()
+    return "".join(filter(str.isprintable, file.filename or ""))[:255]
+
+
+async def wait_for(
+    services: Services, workspace: str, job_id: str, kinds: tuple[Kind, ...], wait: float
+) -> Job:
+    started = time.monotonic()
+    while True:
+        job = await asyncio.to_thread(services.store.jobs.get, workspace, job_id, kinds)
+        waited = time.monotonic() - started
+        left = min(wait, _LONGEST_WAIT) - waited
+        if job.status not in ACTIVE or left <= 0 or services.stopping.is_set():
+            return job
+        await asyncio.sleep(min(left, 0.25, 0.015 + waited / 100))
+
+
+def download(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingResponse:
+    return StreamingResponse(
+        chunks,
+        media_type=media_type,
+        headers={"Content-Disposition": f'attachment; filename="{name}"'},
+    )
+
+
+def labels_of(services: Services, job: Job, form: str) -> StreamingResponse:
+    blobs, key = services.store.blobs, job.require_success().file(LABELS)
+    if form == "parquet":
+        return download(
+            blobs.chunks(key), "application/vnd.apache.parquet", f"labels-{job.id}.parquet"
+        )
+    file = pyarrow.parquet.ParquetFile(pa.PythonFile(blobs.open(key), "r"))
+    return download(as_csv(file.iter_batches()), "text/csv", f"labels-{job.id}.csv")

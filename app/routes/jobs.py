@@ -1,0 +1,107 @@
+"""Start, watch, cancel and delete jobs."""
+
+import asyncio
+import shutil
+from tempfile import NamedTemporaryFile
+from typing import Annotated
+
+from fastapi import APIRouter, BackgroundTasks, Query, Response
+from pydantic import BaseModel
+
+from app.pooled import inspect_file
+from app.routes.common import (
+    IdempotencyKey,
+    OptionsField,
+    Upload,
+    Wait,
+    filename_of,
+    options_text,
+    wait_for,
+)
+from app.services import Shared, Workspace
+from app.views import JobPage, JobView
+from models_store.job import MODEL_KINDS
+from peakmix.options import ClusterCount, parse_options
+from peakmix.reading import Inspection
+from worker.reconciler import NO_GPU
+
+router = APIRouter(tags=["Jobs"])
+
+
+class Recut(BaseModel, extra="forbid"):
+    k: ClusterCount
+
+
+@router.post("/jobs", status_code=202)
+def create_job(
+    file: Upload,
+    services: Shared,
+    workspace: Workspace,
+    after: BackgroundTasks,
+    response: Response,
+    options: OptionsField = None,
+    idempotency_key: IdempotencyKey = None,
+) -> JobView:
+    """Upload a file, and start to cluster it."""
+    given = parse_options(options_text(options))
+    if given.device == "cuda" and not any(services.store.leases.live_workers()):
+        raise NO_GPU
+    job = services.store.jobs.submit(
+        workspace, "fit", file.file, idempotency_key or None,
+        options=given.model_dump(), device=given.device, filename=filename_of(file),
+    )  # fmt: skip
+    after.add_task(services.broker.wake)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return JobView.of(job)
+
+
+@router.post("/inspect")
+async def inspect(file: Upload, services: Shared, options: OptionsField = None) -> Inspection:
+    """See how a file would be read, with no fit. Nothing is stored."""
+    given = parse_options(options_text(options))
+    with NamedTemporaryFile(prefix="peakmix-") as copy:
+        await asyncio.to_thread(shutil.copyfileobj, file.file, copy, 1 << 20)
+        copy.flush()
+        return await services.slow_pool.call(
+            inspect_file, services.store.settings, copy.name, given
+        )
+
+
+@router.get("/jobs")
+def list_jobs(
+    services: Shared,
+    workspace: Workspace,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    before: Annotated[str | None, Query(pattern="^[0-9a-f]{32}$")] = None,
+) -> JobPage:
+    """The workspace's jobs, newest first."""
+    found = services.store.jobs.page(workspace, MODEL_KINDS, limit + 1, before)
+    views = [JobView.of(job, table=None, unusable=[]) for job in found[:limit]]
+    return JobPage(jobs=views, next=views[-1].id if len(found) > limit else None)
+
+
+@router.get("/jobs/{job_id}")
+async def get_job(job_id: str, services: Shared, workspace: Workspace, wait: Wait = 0) -> JobView:
+    return JobView.of(await wait_for(services, workspace, job_id, MODEL_KINDS, wait))
+
+
+@router.post("/jobs/{job_id}/cancel")
+def cancel_job(job_id: str, services: Shared, workspace: Workspace) -> JobView:
+    return JobView.of(services.store.jobs.cancel(workspace, job_id, MODEL_KINDS))
+
+
+@router.delete("/jobs/{job_id}", status_code=204)
+def delete_job(job_id: str, services: Shared, workspace: Workspace) -> None:
+    """Remove a job with all its data. Its re-cuts live on."""
+    services.store.jobs.delete(workspace, job_id, MODEL_KINDS)
+    services.models.changed()
+
+
+@router.post("/jobs/{job_id}/recut", status_code=202)
+def recut_job(
+    job_id: str, body: Recut, services: Shared, workspace: Workspace, after: BackgroundTasks
+) -> JobView:
+    """Start a new job that cuts the same embedding into `k` clusters."""
+    job = services.store.jobs.submit_recut(workspace, job_id, body.k)
+    after.add_task(services.broker.wake)
+    return JobView.of(job)

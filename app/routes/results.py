@@ -1,0 +1,116 @@
+"""What a finished job found."""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, StringConstraints
+
+from app.pooled import lay_out_map
+from app.routes.common import LABELS_ANSWER, Format, download, labels_of
+from app.services import Shared, Workspace
+from models_store.job import Job, not_found
+from peakmix import workset as files
+from peakmix.media.previews import MEDIA_TYPES, preview_name
+from peakmix.results import Cluster, Clusters, DecisionGraph, Distributions, Map
+
+router = APIRouter(prefix="/jobs/{job_id}", tags=["Results"])
+_MAP = "map.json"
+
+
+def _finished(job_id: str, services: Shared, workspace: Workspace) -> Job:
+    return services.store.jobs.get(workspace, job_id).require_success()
+
+
+Finished = Annotated[Job, Depends(_finished)]
+
+
+class Rename(BaseModel, extra="forbid"):
+    name: Annotated[
+        str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00-\x1f]+$")
+    ]
+
+
+@router.get("/clusters")
+def get_clusters(job: Finished, services: Shared) -> Clusters:
+    clusters = Clusters.model_validate_json(services.store.blobs.get(job.file(files.CLUSTERS)))
+    return clusters.renamed(services.store.names.of_clusters(job.id))
+
+
+@router.patch("/clusters/{cluster}")
+def rename_cluster(cluster: int, body: Rename, job: Finished, services: Shared) -> Cluster:
+    clusters = get_clusters(job, services)
+    if not 0 <= cluster < clusters.k:
+        raise not_found("cluster", cluster)
+    services.store.names.rename_cluster(job.workspace, job.id, cluster, body.name)
+    services.models.changed()
+    return clusters.renamed({cluster: body.name}).clusters[cluster]
+
+
+@router.get("/labels", response_class=StreamingResponse, responses=LABELS_ANSWER)
+def get_labels(job: Finished, services: Shared, format: Format = "csv") -> StreamingResponse:
+    """In input order: `row` (from 1), the identifier columns, `cluster`, `distance`, `outlier`."""
+    return labels_of(services, job, format)
+
+
+@router.get(
+    "/model",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"application/octet-stream": {}}}},
+)
+def get_model(job: Finished, services: Shared) -> StreamingResponse:
+    """The model as one file, for `peakmix.load`."""
+    content = services.store.model(job).to_bytes()
+    return download(iter([content]), "application/octet-stream", f"model-{job.id}.safetensors")
+
+
+@router.get("/decision-graph", response_model=DecisionGraph)
+def get_decision_graph(job: Finished, services: Shared) -> Response:
+    return _json(services.store.blobs.get(job.file(files.GRAPH)))
+
+
+@router.get("/distributions", response_model=Distributions)
+def get_distributions(job: Finished, services: Shared) -> Response:
+    """Each column's values within each cluster, and in the whole table."""
+    return _json(services.store.blobs.get(job.file(files.DISTRIBUTIONS)))
+
+
+@router.get("/map", response_model=Map)
+async def get_map(job: Finished, services: Shared) -> Response:
+    """About 1,500 rows in two dimensions. The first call lays it out, which takes a few seconds."""
+    blobs = services.store.blobs
+    try:
+        return _json(await asyncio.to_thread(blobs.get, job.file(_MAP)))
+    except FileNotFoundError:
+        content = await services.slow_pool.call(lay_out_map, services.store.settings, job)
+    await asyncio.to_thread(_finished, job.id, services, job.workspace)  # it may be deleted by now
+    await asyncio.to_thread(blobs.put, job.file(_MAP), content)
+    return _json(content)
+
+
+@router.get(
+    "/examples/{row}",
+    response_class=Response,
+    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}},
+)
+def get_example(row: int, job: Finished, services: Shared, column: str | None = None) -> Response:
+    """An example's thumbnail, clip or text. `column` defaults to the first that holds any."""
+    for place, each in enumerate((job.result or {})["table"]["columns"]):
+        if (
+            each["used"]
+            and each["type"] in MEDIA_TYPES
+            and column in (None, each["name"])
+            and 0 < row < 1 << 40
+        ):
+            with suppress(FileNotFoundError):
+                content = services.store.blobs.get(
+                    job.file(f"{files.PREVIEWS}/{preview_name(place, row)}")
+                )
+                return Response(content, media_type=MEDIA_TYPES[each["type"]])
+    raise not_found("example", row)
+
+
+def _json(content: bytes) -> Response:
+    return Response(content, media_type="application/json")

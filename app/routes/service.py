@@ -1,0 +1,66 @@
+"""The service about itself, and its page."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel
+
+from app.services import Shared
+from peakmix import __version__
+from peakmix.errors import PeakmixError
+
+router = APIRouter(tags=["Service"])
+STATIC = Path(__file__).parent.parent / "static"
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    version: str = __version__
+
+
+class Readiness(Health):
+    broker: bool
+    workers: int
+    gpu_workers: int
+
+
+@router.get("/health")
+async def health() -> Health:
+    """The process is alive."""
+    return Health()
+
+
+@router.get("/ready")
+def ready(services: Shared) -> Readiness:
+    """503 unless the database and the storage answer.
+
+    A lost broker or worker is reported but is no failure: uploads are kept and records scored.
+    """
+    store = services.store
+    for name, check in (("database", store.leases.live_workers), ("storage", store.blobs.check)):
+        if not _works(check):
+            raise PeakmixError("not_ready", f"The {name} cannot be reached.", 503)
+    gpus, broker = store.leases.live_workers(), _works(services.broker.check)
+    status = "ok" if gpus and broker else "degraded"
+    return Readiness(status=status, broker=broker, workers=len(gpus), gpu_workers=sum(gpus))
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def metrics(services: Shared) -> Response:
+    return Response(services.metrics.render(services.store), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/", include_in_schema=False)
+def page() -> FileResponse:
+    return FileResponse(STATIC / "index.html")
+
+
+def _works(check: Callable[[], object]) -> bool:
+    try:
+        check()
+    except Exception:
+        return False
+    return True

@@ -1,0 +1,111 @@
+"""`POST /assign` without its HTTP: the request, the cache of models, and the answer."""
+
+import threading
+import time
+from functools import cache
+from typing import Any, Self
+
+from cachetools import LRUCache
+from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic_core import to_json
+
+from app.access import FRESH_SECONDS
+from models_store.database import UNREACHABLE
+from models_store.settings import Settings
+from models_store.store import Store, store_for
+from peakmix.assign import Answer, Assigner
+from peakmix.context import serial_blas
+from peakmix.errors import PeakmixError, invalid, too_large
+
+Target = tuple[str, str | None, str | None]
+"""A workspace, and a job's id or a model's name."""
+
+
+class AssignRequest(BaseModel, extra="forbid"):
+    job_id: str | None = None
+    model: str | None = Field(None, description="A model's name, in place of `job_id`.")
+    records: list[Any] = Field(description="Objects of the form {column: value}.")
+    explain: bool = Field(False, description="Whether to give the `reasons` for each.")
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if (self.job_id is None) == (self.model is None):
+            raise ValueError("Give either `job_id` or `model`.")
+        return self
+
+
+def parse_request(body: bytes, settings: Settings) -> AssignRequest:
+    try:
+        request = AssignRequest.model_validate_json(body)
+    except ValidationError as error:
+        raise invalid("invalid_request", error.errors()) from None
+    if len(request.records) > settings.max_assign_records:
+        raise too_large(
+            f"The call has {len(request.records):,} records; the limit is {settings.max_assign_records:,}. Use POST /batches."
+        )
+    return request
+
+
+def render(job_id: str, answers: list[Answer]) -> bytes:
+    return to_json({"job_id": job_id, "assignments": answers}, inf_nan_mode="null")
+
+
+class Models:
+    """Loaded models up to a size, and what each id or name was last seen to mean."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._lock = store, threading.Lock()
+        size = store.settings.model_cache_bytes
+        self._loaded = LRUCache[tuple[str, int], Assigner](size, lambda each: min(size, each.size))
+        self._meant = LRUCache[Target, tuple[float, tuple[str, int]]](4096)
+        self._changed_at = 0.0
+
+    def cached(self, target: Target) -> tuple[str, Assigner] | None:
+        """Without touching the database, if it was asked a moment ago."""
+        with self._lock:
+            seen, version = self._meant.get(target, (0.0, ("", 0)))
+            fresh = seen > max(self._changed_at, time.monotonic() - FRESH_SECONDS)
+            assigner = self._loaded.get(version) if fresh else None
+        return (version[0], assigner) if assigner else None
+
+    def load(self, target: Target) -> tuple[str, Assigner]:
+        seen = time.monotonic()
+        try:
+            job = self._store.resolve(*target)
+        except UNREACHABLE:  # nothing can be deleted or renamed while the database is down
+            with self._lock:
+                if target in self._meant:
+                    self._meant[target] = time.monotonic() + 2, self._meant[target][1]
+            if found := self.cached(target):
+                return found
+            raise
+        except PeakmixError:
+            with self._lock:
+                self._meant.pop(target, None)
+            raise
+        version = job.id, job.revision
+        with self._lock:
+            assigner = self._loaded.get(version)
+        if assigner is None:
+            assigner = Assigner(self._store.model(job), self._store.context())
+        with self._lock:
+            self._loaded[version], self._meant[target] = assigner, (seen, version)
+        return job.id, assigner
+
+    def changed(self) -> None:
+        """This process has just changed a job or a name, so its next answer must show that."""
+        with self._lock:
+            self._changed_at = time.monotonic()
+            self._meant.clear()
+
+
+@cache
+def _models(settings: Settings) -> Models:
+    return Models(store_for(settings))
+
+
+def answer_in_pool(settings: Settings, workspace: str, body: bytes) -> bytes:
+    request = parse_request(body, settings)
+    job_id, assigner = _models(settings).load((workspace, request.job_id, request.model))
+    with serial_blas():
+        return render(job_id, assigner(request.records, request.explain))
