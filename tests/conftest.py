@@ -1,0 +1,38 @@
+import os
+
+# Tests run side by side, each with its own processes.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+from tests.support.servers import Postgres
+from tests.support.service import Service
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_encoder_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PEAKMIX_ENCODER_CACHE", str(tmp_path_factory.mktemp("encoders")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("service")
+    with Service(folder, {"PEAKMIX_ENCODER_CACHE": folder / "encoders"}) as running:
+        yield running.warm()
+
+
+@pytest.fixture(scope="session")
+def client(service):
+    return service.client
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server

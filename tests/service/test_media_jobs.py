@@ -1,0 +1,107 @@
+"""Media over HTTP, and the pretrained encoders, which are fetched from the hub."""
+
+import io
+import os
+import shutil
+
+import av
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from peakmix import PeakmixError
+from peakmix.media.library import EncoderLibrary
+from peakmix.media.pretrained import encode_texts
+from tests.support import media
+from tests.support.data import codes
+from tests.support.service import Service
+
+RANDOM = np.random.default_rng(0)
+
+
+@pytest.fixture(scope="module")
+def encoders():
+    library = EncoderLibrary()
+    try:
+        return {kind: library.folder(library.pin(kind)) for kind in ("text", "image")}
+    except PeakmixError:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "the Hugging Face hub cannot be reached"
+        )
+
+
+def test_a_zip_from_a_mac_with_awkward_files_ends_well(client):
+    files, table, _ = media.collection(["image", "audio", "video"], rows=30)
+    files["image/001.png"] = files["image/001.png"][:90]
+    files["audio/002.wav"] = media.wav(media.samples(2, RANDOM), channels=2)
+    files["audio/003.wav"] = media.wav(np.zeros(2000))
+    files["video/004.mp4"] = media.clip(1, RANDOM, sound=False)
+    table[5]["audio"] = "audio/absent.wav"
+    clutter = {"__MACOSX/export/._records.csv": "\0", "export/.DS_Store": "\0"}
+    job = client.fit(
+        media.zipped(media.with_table(files, table, "export/") | clutter), features="raw"
+    )
+    assert sorted((each["row"], each["file"]) for each in job["unusable"]) == [
+        (2, "image/001.png"),
+        (6, "audio/absent.wav"),
+    ]
+    assert (job["options"]["k"], codes(job["warnings"])) == (3, ["unusable_files"])
+
+    row = client.clusters(job["id"])["clusters"][0]["examples"][0]
+    image, audio, video = (
+        client.http.get(f"/jobs/{job['id']}/examples/{row}?column={name}").content
+        for name in table[0]
+    )
+    assert Image.open(io.BytesIO(image)).format == "JPEG"
+    assert (
+        av.open(io.BytesIO(audio)).duration
+        > 0
+        < len(list(av.open(io.BytesIO(video)).decode(video=0)))
+    )
+    batch = client.batch(media.zipped(media.with_table(files, table)), job_id=job["id"])
+    assert batch["refused"] == 2
+    recut = client.recut(job["id"], 2)["id"]
+    assert client.http.get(
+        f"/jobs/{recut}/examples/{client.clusters(recut)['clusters'][1]['examples'][0]}"
+    ).is_success
+
+
+def test_a_record_is_scored_after_a_restart_with_no_hub(tmp_path, encoders):
+    files, table, _ = media.collection(["image", "text", "video"], rows=18)
+    record = media.as_record(files, table[4])
+    with Service(
+        tmp_path,
+        {"PEAKMIX_ENCODER_CACHE": shutil.copytree(encoders["text"].parent, tmp_path / "a")},
+    ) as service:
+        job = service.client.fit(media.zipped(media.with_table(files, table)))["id"]
+    offline = {
+        "PEAKMIX_ENCODER_CACHE": tmp_path / "b",
+        "HF_HOME": tmp_path / "c",
+        "HF_HUB_OFFLINE": 1,
+    }
+    with Service(tmp_path, offline, "api") as service:
+        (answer,) = service.client.assign([record], job_id=job)
+        label = service.client.labels(job).to_pylist()[4]
+        assert (answer["cluster"], answer["distance"]) == (
+            label["cluster"],
+            pytest.approx(label["distance"], abs=1e-3),
+        )
+        assert service.client.clusters(job)["k"] == 3
+    with Service(tmp_path, offline | {"PEAKMIX_MAX_CALL_SECONDS": 0.05}, "api") as service:
+        assert (
+            service.http.post("/assign", json={"job_id": job, "records": [record]}).json()["code"]
+            == "deadline_exceeded"
+        )
+
+
+def test_all_of_a_long_text_counts(encoders):
+    opening = "The committee met on Tuesday to discuss the matter. " * 60
+    fruit, cars = (
+        "Apples and pears ripen in the orchard. " * 150,
+        "Diesel trucks need new brakes. " * 150,
+    )
+    a, b, ending = encode_texts(
+        encoders["text"], [opening + fruit, opening + cars, fruit], torch.device("cpu")
+    )
+    assert a @ ending > b @ ending + 0.3

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.support.data import fit, records
+from tests.support.planted import planted
+
+FRAME, TRUTH = planted(rows=900, numbers=3, categories=2, noise=6)
+RANDOM = np.random.default_rng(9)
+FRAME["defaulted"] = (RANDOM.random(900) < np.array([0.05, 0.2, 0.5])[TRUTH]).astype(int)
+FRAME["region"] = np.array(["north", "south", "south"])[TRUTH]
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return fit(FRAME, outcome="defaulted", describe=["region"])
+
+
+def test_the_top_traits_and_influences_are_the_planted_columns(fitted):
+    result = fitted.clusters_
+    assert {each.column for each in result.influence[:5]} == {"x0", "x1", "x2", "c0", "c1"}
+    assert not any(
+        trait.column.startswith("noise") for each in result.clusters for trait in each.traits[:4]
+    )
+    assert len({each.name for each in result.clusters}) == result.k == 3
+
+
+def test_centres_and_traits_are_in_the_users_units(fitted):
+    for cluster in fitted.clusters_.clusters:
+        members = FRAME[fitted.labels_ == cluster.id]
+        assert cluster.center["x0"] == pytest.approx(members.x0.median())
+        assert cluster.center["c0"] == members.c0.mode()[0]
+        assert set(fitted.labels_[np.array(cluster.examples) - 1]) == {cluster.id}
+        trait = next(trait for trait in cluster.traits if trait.column == "c0")
+        assert trait.share == pytest.approx((members.c0 == trait.value).mean(), abs=1e-4)
+        assert trait.overall_share == pytest.approx((FRAME.c0 == trait.value).mean(), abs=1e-4)
+
+
+def test_outcome_and_described_columns_stay_out_of_the_fit(fitted):
+    assert fit(FRAME, ignore=["defaulted", "region"]).model_.percentiles == pytest.approx(
+        fitted.model_.percentiles
+    )
+    assert {each.center["region"] for each in fitted.clusters_.clusters} == {"north", "south"}
+    answers = fitted.model_.assign(records(FRAME.head(50)), explain=True)
+    assert not {reason["column"] for each in answers for reason in each["reasons"]} & {
+        "region",
+        "defaulted",
+    }
+
+
+def test_outcomes_come_with_counts_and_intervals(fitted):
+    for cluster in fitted.clusters_.clusters:
+        known, rate, mean = (
+            FRAME.defaulted[fitted.labels_ == cluster.id],
+            cluster.outcome.rates["1"],
+            cluster.outcome.mean,
+        )
+        assert (rate.count, rate.value, cluster.outcome.count) == (
+            known.sum(),
+            known.mean(),
+            len(known),
+        )
+        assert (rate.low, rate.high) == pytest.approx(
+            stats.binomtest(known.sum(), len(known)).proportion_ci(method="wilson")
+        )
+        assert (mean.low, mean.high) == pytest.approx(
+            stats.ttest_1samp(known, 0).confidence_interval()
+        )

@@ -1,0 +1,110 @@
+"""Records as callers really send them, and what is said of each."""
+
+import numpy as np
+import pytest
+
+from tests.support.data import clusters_of, codes, fit, records
+from tests.support.planted import planted
+
+FRAME, TRUTH = planted(rows=5000, seed=2)
+RECORD = records(FRAME.head(1))[0]
+
+
+@pytest.fixture(scope="module")
+def model():
+    frame = FRAME.head(2000).assign(customer=[f"C{n:05}" for n in range(2000)])
+    return fit(
+        frame.astype({"x5": object}).assign(x5=lambda f: f.x5.where(f.index != 7, "refused"))
+    ).model_
+
+
+def test_an_unseen_category_is_scored_with_a_warning(model):
+    (answer,) = model.assign([RECORD | {"c1": "brand new"}])
+    assert answer["cluster"] == model.assign([RECORD])[0]["cluster"]
+    assert "'c1' holds 'brand new'" in answer["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize("bad", ["abc", [1], {"a": 1}, True, float("inf"), 10**400])
+def test_a_bad_value_fails_its_own_record_alone(model, bad):
+    before, answer, after = model.assign([RECORD, RECORD | {"x2": bad, "customer": "007"}, RECORD])
+    assert (answer["error"]["code"], answer["identifiers"]) == (
+        "invalid_value",
+        {"customer": "007"},
+    )
+    assert "'x2'" in answer["error"]["message"]
+    assert before["cluster"] == after["cluster"]
+    assert model.assign([RECORD | {"x2": bad}])[0]["error"] == answer["error"]
+
+
+def test_a_stray_word_of_the_training_file_is_missing_in_its_own_column(model):
+    word, blank, elsewhere = model.assign(
+        [RECORD | {"x5": "Refused"}, RECORD | {"x5": None}, RECORD | {"x4": "refused"}]
+    )
+    assert (word == blank, "error" in elsewhere) == (True, True)
+
+
+def test_columns_are_matched_by_name(model):
+    short = {name: value for name, value in RECORD.items() if name != "x3"}
+    plain, mixed, lacking, foreign, odd = model.assign(
+        [RECORD, dict(reversed(RECORD.items()), more=1), short, {"z": 1}, 5]
+    )
+    assert mixed == plain
+    assert (codes(lacking["warnings"]), "'x3'" in lacking["warnings"][0]["message"]) == (
+        ["missing_column"],
+        True,
+    )
+    assert (foreign["error"]["code"], odd["error"]["code"]) == (
+        "no_known_columns",
+        "invalid_record",
+    )
+
+
+def test_strings_are_read_as_the_training_file_spelt_them():
+    model = fit(FRAME.head(300).to_csv(index=False, sep=";", decimal=",")).model_
+    spelt = {name: str(value).replace(".", ",").upper() for name, value in RECORD.items()}
+    as_text, as_numbers = model.assign([spelt, RECORD])
+    assert as_text == as_numbers
+
+
+def test_an_absurd_record_is_scored_and_flagged(model):
+    (answer,) = model.assign([RECORD | {"x0": 900, "x1": 1e12}])
+    assert (answer["outlier"], codes(answer["warnings"])) == (True, ["beyond_range"] * 2)
+    assert np.isfinite(answer["distance"])
+
+
+def test_about_one_fresh_row_in_a_hundred_is_an_outlier(model):
+    answers = model.assign(records(FRAME.tail(3000)))
+    assert 0.003 < np.mean([answer["outlier"] for answer in answers]) < 0.025
+    assert np.mean([answer["percentile"] for answer in answers]) == pytest.approx(50, abs=5)
+
+
+def test_changing_the_top_reason_moves_the_margin_most(model):
+    fresh = records(FRAME.tail(40))
+    for record, answer in zip(fresh, model.assign(fresh, explain=True), strict=True):
+        typical, top = (
+            model.clusters.clusters[answer["runner_up"]].center,
+            answer["reasons"][0]["column"],
+        )
+        changed = model.assign([record | {name: typical[name]} for name in record])
+        margins = dict(
+            zip(
+                record,
+                [
+                    each["margin"] * (1 if each["cluster"] == answer["cluster"] else -1)
+                    for each in changed
+                ],
+                strict=True,
+            )
+        )
+        if all(each["runner_up"] == answer["runner_up"] for each in changed):
+            assert min(margins, key=margins.get) == top
+        assert margins[top] < answer["margin"]
+        assert margins[top] < np.median(list(margins.values()))
+
+
+def test_files_and_records_get_the_same_clusters(model):
+    fresh = FRAME.tail(500)
+    assert (
+        model.label(fresh)["cluster"].to_pylist()
+        == clusters_of(model.assign(records(fresh))).tolist()
+    )
