@@ -87,5 +87,8 @@ def _require_local(scope: Scope, headers: dict[bytes, bytes]) -> None:
         code, cause = "proxied_request", "came through a proxy"
     else:
         return
-    message = f"The request {cause}. With no API key the service serves this machine alone; run `peakmix keys create`."
+    message = (
+        f"The request {cause}. With no API key the service serves this machine alone; "
+        "run `peakmix keys create`."
+    )
     raise PeakmixError(code, message, 403)

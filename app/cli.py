@@ -55,6 +55,9 @@ def _parser() -> argparse.ArgumentParser:
 
     worker = commands.add_parser("worker", help="run a worker alone", parents=[stored])
     worker.add_argument("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
+    worker.add_argument(
+        "--check", action="store_true", help="only test that one on this host is alive"
+    )
     worker.set_defaults(run=_worker)
 
     keys = commands.add_parser("keys", help="create, list and revoke API keys")
@@ -111,6 +114,12 @@ def _worker(arguments: argparse.Namespace) -> None:
         os.read(0, 1)
         os.kill(os.getpid(), signal.SIGTERM)
 
+    if arguments.check:
+        from worker.identity import is_alive_here
+
+        sys.exit(
+            0 if is_alive_here(_settings(arguments)) else "peakmix: no worker on this host is alive"
+        )
     if arguments.until_stdin_closes:
         threading.Thread(target=follow_stdin, daemon=True).start()
     from worker.main import run_worker

@@ -15,7 +15,8 @@ _UPLOADS = ("/jobs", "/inspect", "/batches")
 _SMALL_BODY = 1 << 20
 _PAGE_POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    b"img-src 'self' blob:; media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    b"img-src 'self' blob:; media-src blob:; base-uri 'none'; form-action 'none'; "
+    b"frame-ancestors 'none'"
 )
 _HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"private, no-cache")]
 

@@ -70,7 +70,8 @@ def assign_file(model_path: Path, file: Path, options: str | None, labels: Path 
 def summary(result: Clusters) -> str:
     rows = sum(cluster.size for cluster in result.clusters)
     lines = [
-        f"{result.k} cluster{'s' * (result.k > 1)} in {rows:,} rows; structure: {result.quality.verdict}"
+        f"{result.k} cluster{'s' * (result.k > 1)} in {rows:,} rows; structure: "
+        f"{result.quality.verdict}"
     ]
     for cluster in result.clusters:
         lines += ["", f"{cluster.id}: {cluster.name} ({cluster.size:,} rows, {cluster.share:.0%})"]

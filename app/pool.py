@@ -53,7 +53,10 @@ class Pool:
         finally:
             self._idle.put(child)
         if message is None:
-            text = f"The call passed its deadline of {self._seconds:g} seconds. Send less at once, or use a batch."
+            text = (
+                f"The call passed its deadline of {self._seconds:g} seconds. Send less at "
+                "once, or use a batch."
+            )
             raise PeakmixError("deadline_exceeded", text, 504)
         if message.kind == "returned":
             return message.value  # type: ignore[no-any-return]

@@ -38,9 +38,15 @@ def run_api(settings: Settings, host: str, port: int, with_worker: bool) -> None
             self.should_exit = True
 
     config = uvicorn.Config(
-        create_app(services), log_config=None, access_log=False, proxy_headers=False, server_header=False,
-        timeout_graceful_shutdown=10, timeout_keep_alive=75, ws="none",
-    )  # fmt: skip
+        create_app(services),
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=10,
+        timeout_keep_alive=75,
+        ws="none",
+    )
     with _embedded_worker(services) if with_worker else nullcontext():
         gc.freeze()  # a full collection of what start-up made would stall calls for tens of ms
         address = f"[{host}]" if ":" in host else host

@@ -12,9 +12,16 @@ from peakmix import Client
 from peakmix.results import Clusters
 
 APPLICANT = {
-    "applicant_id": "A09001", "age": 37, "income": 36_500, "years_employed": 5, "debt_ratio": 0.61,
-    "late_payments": 3, "housing": "rent", "employment": "salaried", "purpose": "debt consolidation",
-}  # fmt: skip
+    "applicant_id": "A09001",
+    "age": 37,
+    "income": 36_500,
+    "years_employed": 5,
+    "debt_ratio": 0.61,
+    "late_payments": 3,
+    "housing": "rent",
+    "employment": "salaried",
+    "purpose": "debt consolidation",
+}
 
 
 def show(url):

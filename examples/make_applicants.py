@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-# share, age, income, years employed, debt ratio, late payments, housing, employment, purpose, default rate
+# The share, the usual value of each column from age to purpose, and the default rate.
 SEGMENTS = [
     (0.34, 46, 72_000, 14, 0.22, 0.2, "own", "salaried", "home improvement", 0.03),
     (0.28, 25, 27_000, 2, 0.18, 0.5, "rent", "part-time", "education", 0.11),

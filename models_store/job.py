@@ -62,7 +62,10 @@ class Job:
 
     @property
     def attempt_prefix(self) -> str:
-        return f"{prefix_of(self.parent_id or self.id)}/{self.id if self.parent_id else 'attempt'}-{self.attempt}"
+        """A part's files lie among its batch's."""
+        if self.parent_id:
+            return f"{prefix_of(self.parent_id)}/{self.id}-{self.attempt}"
+        return f"{prefix_of(self.id)}/attempt-{self.attempt}"
 
     def file(self, name: str) -> str:
         return f"{self.artifacts}/{name}"

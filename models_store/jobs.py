@@ -89,7 +89,10 @@ class Jobs:
             jobs.c.workspace == workspace, jobs.c.status == "queued", jobs.c.kind != "part", VISIBLE
         )
         if (connection.scalar(queued) or 0) + adding > self._settings.max_queued_jobs:
-            message = f"The limit of {self._settings.max_queued_jobs:,} queued jobs is reached. Wait, or cancel some."
+            message = (
+                f"The limit of {self._settings.max_queued_jobs:,} queued jobs is reached. "
+                "Wait, or cancel some."
+            )
             raise PeakmixError("too_many_jobs", message, 429)
 
     def get(self, workspace: str, job_id: str, kinds: tuple[Kind, ...] = MODEL_KINDS) -> Job:

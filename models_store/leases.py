@@ -23,12 +23,29 @@ class Leases:
     def __init__(self, engine: sa.Engine, settings: Settings) -> None:
         self._engine, self._seconds = engine, settings.lease_seconds
 
-    def claim(self, job_id: str) -> Job | None:
-        """None means that the message was a duplicate."""
-        claim = jobs.update().where(jobs.c.id == job_id, jobs.c.status == "queued", VISIBLE).values(
-            status="running", stage="starting", attempt=jobs.c.attempt + 1,
-            lease_until=Now() + self._seconds, started_at=sa.func.coalesce(jobs.c.started_at, Now()),
-        )  # fmt: skip
+    def claim(self, gpu: bool) -> Job | None:
+        """The oldest waiting job that suits this worker. None means that a message was spare."""
+        devices = (
+            ["cpu", "auto", "cuda"]
+            if gpu
+            else ["cpu"]
+            if any(self.live_workers())
+            else ["cpu", "auto"]
+        )
+        waiting = jobs.c.status == "queued", jobs.c.device.in_(devices), VISIBLE
+        oldest = sa.select(jobs.c.id).where(*waiting).order_by(jobs.c.id).limit(1)
+        oldest = oldest.with_for_update(skip_locked=True).correlate(None)
+        claim = (
+            jobs.update()
+            .where(jobs.c.id == oldest.scalar_subquery(), *waiting)
+            .values(
+                status="running",
+                stage="starting",
+                attempt=jobs.c.attempt + 1,
+                lease_until=Now() + self._seconds,
+                started_at=sa.func.coalesce(jobs.c.started_at, Now()),
+            )
+        )
         with self._engine.begin() as connection:
             row = connection.execute(claim.returning(jobs)).first()
         return None if row is None else Job.of(row)
@@ -95,14 +112,11 @@ class Leases:
             connection.execute(workers.delete().where((workers.c.id == worker_id) | gone))
             connection.execute(workers.insert().values(id=worker_id, gpu=gpu, seen_at=Now()))
 
-    def live_workers(self) -> list[bool]:
+    def live_workers(self, prefix: str = "") -> list[bool]:
         """For each, whether it has a GPU."""
+        alive = workers.c.seen_at > Now() - self._seconds, workers.c.id.startswith(prefix)
         with self._engine.connect() as connection:
-            return list(
-                connection.scalars(
-                    sa.select(workers.c.gpu).where(workers.c.seen_at > Now() - self._seconds)
-                )
-            )
+            return list(connection.scalars(sa.select(workers.c.gpu).where(*alive)))
 
     def _end(self, job: Job, change: dict[str, Any], *conditions: sa.ColumnElement[bool]) -> bool:
         with self._engine.begin() as connection:

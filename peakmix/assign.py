@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmix.context import Context
+from peakmix.context import Context, in_parallel
 from peakmix.errors import listed, quoted
 from peakmix.media.columns import as_item, read_cell
 from peakmix.model import Model, Scores
@@ -31,6 +31,7 @@ class Assigner:
     def __init__(self, model: Model, context: Context) -> None:
         self.model, self.size, self._context = model, model.size, context
         self._scalars = [parser.column for parser in model.parsers]
+        self._scalar_names = [column.name for column in self._scalars]
         self._others = [column for column in model.features if not column.is_scalar]
         self._needed = {column.given_as for column in model.features}
         self._identifiers = [column.name for column in model.identifiers]
@@ -53,7 +54,7 @@ class Assigner:
         rows = Rows(
             self._values(records, notes), [self._vectors(c, records, notes) for c in self._others]
         )
-        scores = self.model.score(rows)
+        scores = self.model.score(rows, in_parallel)
         answers = self._answers(records, scores)
         for at, place in zip(*scores.beyond.nonzero(), strict=True):
             cell = _cell(self._scalars[place], records[at])
@@ -96,9 +97,12 @@ class Assigner:
         if len(records) == 1:
             values[0] = [parser.value(records[0].get(parser.name)) for parser in parsers]
         else:
+            # One pass over the records is far kinder to the cache than one for each column.
+            cells: list[Any] = []
+            for record in records:
+                cells += map(record.get, self._scalar_names)
             for place, parser in enumerate(parsers):
-                name = parser.name
-                values[:, place] = parser.of_objects([record.get(name) for record in records])
+                values[:, place] = parser.of_objects(cells[place :: len(parsers)])
         for at, place in zip(
             *((values < self._floor) | (values == UNREADABLE)).nonzero(), strict=True
         ):

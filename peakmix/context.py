@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Context:
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
     encoders: EncoderLibrary = field(default_factory=EncoderLibrary)
     progress: Progress = silent
 

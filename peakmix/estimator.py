@@ -95,7 +95,10 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         if isinstance(data, np.ndarray) and data.ndim == 2:  # no names, so positions must match
             names = [column.name for column in self.model_.table.summary().columns]
             if data.shape[1] != len(names):
-                message = f"X has {data.shape[1]} features, but PeakMix is expecting {len(names)} features as input."
+                message = (
+                    f"X has {data.shape[1]} features, but PeakMix is expecting {len(names)} "
+                    "features as input."
+                )
                 raise PeakmixError("no_known_columns", message)
             return dict(zip(names, data.T, strict=True))
         return data

@@ -25,7 +25,7 @@ _SAMPLE_CELLS = 40_000_000
 
 
 def fit(data: Any, options: Options, folder: Path, context: Context) -> Fitted:
-    """Cluster a file or a table in memory. `folder` receives the model and all that goes with it."""
+    """Cluster a file or a table in memory. `folder` receives the model and its files."""
     params, device = options.method_params(), choose_device(options.device)
     with TemporaryDirectory(prefix="peakmix-") as scratch, serial_blas():
         reading = read_for_fit(

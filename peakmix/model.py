@@ -1,6 +1,6 @@
 """The fitted model: immutable, complete, and the one function that scores rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,14 +45,17 @@ class Scorer(Stored, frozen=True):
     high: Array
     """For each scalar column, the values past which a row is an outlier."""
 
-    def __call__(self, rows: Rows) -> Scores:
-        """A row's result does not depend on the rows that are scored with it."""
+    def __call__(self, rows: Rows, each: Callable[..., Iterator[Nearest]] = map) -> Scores:
+        """A row's result does not depend on the rows that are scored with it.
+
+        `each` maps over the chunks of a large input, and may do so in parallel.
+        """
         step = max(64, min(1024, _CHUNK_CELLS // (len(self.embedding.inputs.scaler.base) + 1)))
         if len(rows.values) <= step:
             near = self._nearest(rows)
         else:
             parts = (rows.take(slice(at, at + step)) for at in range(0, len(rows.values), step))
-            near = Nearest(*map(np.concatenate, zip(*map(self._nearest, parts), strict=True)))
+            near = Nearest(*map(np.concatenate, zip(*each(self._nearest, parts), strict=True)))
         beyond = (rows.values < self.low) | (rows.values > self.high)
         outlier = (near.distance > self.reach[near.cluster]) | beyond.any(axis=1)
         margin = near.runner_up_distance - near.distance

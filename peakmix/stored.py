@@ -30,7 +30,7 @@ Array = Annotated[NDArray[Any], PlainValidator(_fetch), PlainSerializer(_set_asi
 class Stored(BaseModel, frozen=True):
     @property
     def size(self) -> int:
-        """Roughly the bytes that it takes in memory, where objects are far larger than their JSON."""
+        """Roughly its bytes in memory, where objects are far larger than their JSON."""
         arrays: dict[str, NDArray[Any]] = {}
         return 10 * len(self.model_dump_json(context=arrays)) + sum(
             a.nbytes for a in arrays.values()

@@ -1,4 +1,4 @@
-"""Celery as a doorbell: a message names a job, and may be lost or repeated without harm."""
+"""Celery as a doorbell: a message says that a job waits, and may be lost or repeated."""
 
 import sqlite3
 import threading
@@ -38,7 +38,7 @@ def make_celery(settings: Settings) -> Celery:
             broker_url=settings.broker_url, broker_transport_options=options, task_acks_late=True
         )
     else:
-        Transport.polling_interval = 0.02
+        Transport.polling_interval = 0.04
         celery.conf.update(broker_url=f"sqla+sqlite:///{embedded_broker(settings)}")
     celery.conf.update(
         broker_connection_max_retries=None,
@@ -87,9 +87,9 @@ class Broker:
         if not due:
             return
         gpu = any(self._store.leases.live_workers())
-        for job_id, device in due:
+        for _, device in due:
             queue = "gpu" if device == "cuda" or (device == "auto" and gpu) else "cpu"
-            self.celery.send_task(TASK, [job_id], queue=queue)
+            self.celery.send_task(TASK, queue=queue)
         sent = jobs.c.id.in_([job_id for job_id, _ in due])
         with self._store.engine.begin() as connection:
             connection.execute(

@@ -3,6 +3,7 @@
 It is spawned, not forked: PyTorch's threads and CUDA do not survive a fork.
 """
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -75,6 +76,7 @@ def _serve(pipe: Connection, scratch: str) -> None:
         os.nice(10)  # single records are scored ahead of any bulk work
     threading.Thread(target=_follow_parent, args=(scratch,), daemon=True).start()
     logs.configure()
+    gc.set_threshold(100_000)  # work here makes many small objects and few cycles
     with suppress(EOFError, OSError):
         while True:
             function, arguments = pipe.recv()

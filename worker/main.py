@@ -1,6 +1,5 @@
 """The worker process."""
 
-import secrets
 import threading
 
 from celery import signals
@@ -9,21 +8,22 @@ from models_store.database import migrate
 from models_store.settings import Settings
 from models_store.store import Store
 from worker.broker import TASK, Broker
+from worker.identity import new_name
 from worker.logs import event
 from worker.reconciler import start_reconciler
 from worker.supervisor import Supervisor
 
 
 def run_worker(settings: Settings) -> None:
-    store, stopping, name = Store(settings), threading.Event(), secrets.token_hex(8)
+    store, stopping, name = Store(settings), threading.Event(), new_name()
     broker = Broker(store)
     supervisor = Supervisor(store, broker, stopping)
     try:
         migrate(store.engine)
         gpu = supervisor.wait_until_warm()
 
-        def run(job_id: str) -> None:
-            supervisor.run(job_id)
+        def run() -> None:
+            supervisor.run(gpu)
 
         def ready(**_: object) -> None:
             start_reconciler(store, broker, stopping, lambda: store.leases.announce(name, gpu))
@@ -35,9 +35,16 @@ def run_worker(settings: Settings) -> None:
         signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
         # The pool's one thread only watches; prefork would hang once PyTorch has run.
         broker.celery.Worker(
-            pool_cls="threads", concurrency=1, queues=["gpu", "cpu"] if gpu else ["cpu"], hostname=name, quiet=True,
-            without_mingle=True, without_gossip=True, without_heartbeat=True, redirect_stdouts=False,
-        ).start()  # fmt: skip
+            pool_cls="threads",
+            concurrency=1,
+            queues=["gpu", "cpu"] if gpu else ["cpu"],
+            hostname=name,
+            quiet=True,
+            without_mingle=True,
+            without_gossip=True,
+            without_heartbeat=True,
+            redirect_stdouts=False,
+        ).start()
     finally:
         stopping.set()
         supervisor.close()

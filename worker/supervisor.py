@@ -37,9 +37,9 @@ class Supervisor:
     def close(self) -> None:
         self._child.kill()
 
-    def run(self, job_id: str) -> None:
+    def run(self, gpu: bool) -> None:
         if self._stopping.is_set() or not (
-            job := self._insist(lambda: self._store.leases.claim(job_id))
+            job := self._insist(lambda: self._store.leases.claim(gpu))
         ):
             return
         event("job started", job=job.id, kind=job.kind, attempt=job.attempt)

@@ -69,7 +69,9 @@ def describe_assign(document: dict[str, Any]) -> None:
         "post": {
             "tags": ["Scoring"],
             "summary": "Assign",
-            "description": "Give each record its nearest cluster. One that cannot be scored gets an `error`.",
+            "description": (
+                "Give each record its nearest cluster. One that cannot be scored gets an `error`."
+            ),
             "operationId": "assign",
             "requestBody": {"required": True, **request},
             "responses": {"200": {"description": "In the order of the records.", **answer}},

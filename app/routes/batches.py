@@ -48,9 +48,14 @@ def create_batch(
         )
     source = services.store.resolve(workspace, job_id, model)
     batch = services.store.jobs.submit(
-        workspace, "batch", file.file, idempotency_key or None,
-        options=given.model_dump(include={"table"}), source_id=source.id, filename=filename_of(file),
-    )  # fmt: skip
+        workspace,
+        "batch",
+        file.file,
+        idempotency_key or None,
+        options=given.model_dump(include={"table"}),
+        source_id=source.id,
+        filename=filename_of(file),
+    )
     after.add_task(services.broker.wake)
     return BatchView.of(batch)
 

@@ -16,7 +16,8 @@ Activation = Literal["relu", "sigmoid"]
 Matrix = TypeVar("Matrix", bound=Any)
 
 _ACTIVATIONS: dict[Activation, Callable[[Floats], Floats]] = {
-    "relu": lambda x: np.maximum(x, 0, out=x),
+    # Against an array of zeros, since NumPy is three times slower against the number.
+    "relu": lambda x: np.maximum(x, np.zeros(x.shape[1:], x.dtype), out=x),
     "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
 }
 

@@ -148,7 +148,7 @@ def _fit_levels(
     if style == "unit":
         counts[0] = 0
     common = np.argsort(-counts, kind="stable")[:most]
-    common = common[counts[common] > (0 if style == "unit" else len(column) // 1000)]
+    common = common[counts[common] > (0 if style == "unit" else len(column) // 400)]
     slots = np.full(len(counts), -1)
     slots[common] = np.arange(len(common))
     if style == "unit" and len(common):

@@ -107,7 +107,7 @@ def _some_cells(raw: RawTable, column: Column, count: int) -> list[str]:
 
 
 def _is_tiny_and_gray(raw: RawTable, column: Column, limits: Limits) -> bool:
-    """Such pictures are unlike the photographs that an encoder knows, and pixels serve them better."""
+    """These are unlike the photographs that an encoder knows, and pixels serve them better."""
     from peakmix.media.decode import decode_frames, decode_image
 
     for cell in _some_cells(raw, column, _PROBED_FILES):

@@ -42,7 +42,7 @@ class EncoderLibrary:
     """Each a name on the Hugging Face hub, or a folder."""
     cache: str = field(default_factory=_from_environment("ENCODER_CACHE", "~/.cache/peakmix"))
     restore: Callable[[EncoderPin, Path], bool] = lambda pin, folder: False
-    """Fills a folder with an encoder's files from storage of the caller's own, if they are there."""
+    """Fills a folder with an encoder's files from the caller's own storage, if they are there."""
 
     def pin(self, kind: EncoderKind) -> EncoderPin:
         """The encoder to fit with. Once fetched, a name keeps its revision."""

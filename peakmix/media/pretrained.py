@@ -32,7 +32,7 @@ def _load(folder: Path, device: torch.device) -> Any:
     model.to(device).eval()
     for layer in model.modules():
         if isinstance(layer, torch.nn.Linear):
-            layer.forward = partial(linear, weight=layer.weight, bias=layer.bias)  # type: ignore[method-assign,assignment]
+            layer.forward = partial(linear, weight=layer.weight, bias=layer.bias)  # type: ignore[method-assign]
     return model
 
 

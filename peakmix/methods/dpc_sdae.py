@@ -9,17 +9,18 @@ from peakmix.methods.base import Sample
 from peakmix.methods.published import base_recipe, train_stack, unit_inputs
 from peakmix.options import DpcSdaeParams
 
-_MOST_UNITS = 1024
+_MOST_UNITS = 256
 
 
 def embed(sample: Sample, params: DpcSdaeParams) -> Embedding:
     inputs = unit_inputs(sample)
     x = inputs(sample.rows)
+    hidden_dropout = params.dropout if params.hidden_dropout is None else params.hidden_dropout
     recipe = replace(
         base_recipe(len(x), params),
         noise=params.noise,
         corruption=params.dropout,
-        dropout=[params.hidden_dropout] * params.layers,
+        dropout=[hidden_dropout] * params.layers,
     )
     widths = [params.hidden_units or min(x.shape[1], _MOST_UNITS)] * params.layers
     branch = train_stack(x, (0, x.shape[1]), widths, recipe, params, sample)

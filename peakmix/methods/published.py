@@ -84,7 +84,7 @@ def cut(space: Space, k: int | None, params: PublishedParams) -> Cut:
 
 
 def _least_entropy(space: Space, distances: NDArray[np.float64]) -> float:
-    """The ratio whose densities are the most uneven: too small or too large a cutoff levels them."""
+    """The ratio whose densities are the most uneven: either extreme of the cutoff levels them."""
     few = space.take(slice(None, None, math.ceil(len(space) / _ENTROPY_ROWS)))
 
     def entropy(ratio: float) -> float:

@@ -184,7 +184,7 @@ def _beyond_copula(values: NDArray[np.float64], bins: NDArray[np.intp]) -> bool:
 
 
 def _stretched(correlation: Floats) -> Floats:
-    return np.arctanh(correlation.clip(-0.999999, 0.999999))
+    return np.asarray(np.arctanh(correlation.clip(-0.999999, 0.999999)))
 
 
 def _correlation(counts: Floats, owner: Floats, position: Floats) -> Floats:

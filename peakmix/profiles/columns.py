@@ -33,12 +33,18 @@ class ColumnProfile:
             in_user_units(self.column, v) for v in (self.values[cluster], self.overall)
         )
         trait = Trait(
-            column=name, value=value, overall=overall, effect=round(float(self.effects[cluster]), 3),
+            column=name,
+            value=value,
+            overall=overall,
+            effect=round(float(self.effects[cluster]), 3),
             text=f"{name} {in_words(value)}, against {in_words(overall)}",
-        )  # fmt: skip
+        )
         if self.shares:
             trait.share, trait.overall_share = (round(float(s[cluster]), 4) for s in self.shares)
-            trait.text = f"{name} is {in_words(value)} for {trait.share:.0%}, against {trait.overall_share:.0%}"
+            trait.text = (
+                f"{name} is {in_words(value)} for {trait.share:.0%}, against "
+                f"{trait.overall_share:.0%}"
+            )
         return trait
 
     def label(self, cluster: int) -> str:

@@ -43,7 +43,10 @@ class Profile:
             found.append(Notice(code="no_structure", message=message))
         if self.restated:
             names = " and ".join(map(quoted, self.restated))
-            message = f"The clusters only restate {names}. List under `describe` what is already known, to look past it."
+            message = (
+                f"The clusters only restate {names}. List under `describe` what is already "
+                "known, to look past it."
+            )
             found.append(Notice(code="restates_columns", message=message))
         return found
 

@@ -63,7 +63,7 @@ class Members:
         return list(self.block[ROW].take(positions).to_pylist())
 
     def examples_by_column(self) -> list[tuple[int, Column, int, str]]:
-        """Each example's media and text: the column's place in the table, the column, row and cell."""
+        """The examples' media and texts: the column's place, the column, the row and the cell."""
         positions = np.concatenate(self.examples)
         return [
             (place, column, row, cell)

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+_SPREADSHEET_ERRORS = ["#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
 ALWAYS_MISSING = frozenset(
-    ["", "?", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n", "(blank)", "#n/a", "#null!"]
-    + ["#div/0!", "#value!", "#ref!", "#num!", "#name?"]
+    ["", "?", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n", "(blank)", *_SPREADSHEET_ERRORS]
 )
 SOMETIMES_MISSING = frozenset(["na", "none", "nil", "missing", "-", "--", "–", "—", "."])
 """Missing among numbers, but possibly a real category: Namibia, no insurance, a minus grade."""
@@ -32,6 +32,13 @@ class Cells(NamedTuple):
         if pa.types.is_dictionary(column.type):
             return cls(column.dictionary, column.indices.to_numpy())
         return cls(column, None)
+
+    def packed(self) -> pa.Array:
+        """As one array, with the narrowest index that will do."""
+        if self.index is None:
+            return self.values
+        index = self.index.astype(np.min_scalar_type(len(self.values)), copy=False)
+        return pa.DictionaryArray.from_arrays(index, self.values, safe=False)
 
     def counts(self) -> NDArray[np.int64]:
         if self.index is None:

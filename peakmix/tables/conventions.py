@@ -44,8 +44,9 @@ class Conventions:
         example = survey.example["either ." if dotted else "either ,"]
         return ".", Notice(
             code="ambiguous_number",
-            message=f"Column {quoted(name)} has numbers such as {quoted(example)}, and nothing shows "
-            "whether the mark separates thousands or decimals. Set table.decimal to '.' or ','.",
+            message=f"Column {quoted(name)} has numbers such as {quoted(example)}, and nothing "
+            "shows whether the mark separates thousands or decimals. Set table.decimal to '.' "
+            "or ','.",
         )
 
     def day_first(self, name: str, survey: Survey) -> tuple[bool | None, Notice | None]:
@@ -86,7 +87,7 @@ class Conventions:
 def restyled(
     columns: list[Column], surveys: dict[str, Survey], given: TableOptions
 ) -> list[Column]:
-    """A model's columns for a new file, which may show that it writes numbers or dates otherwise."""
+    """A model's columns for a new file, which may write numbers or dates otherwise."""
     present = [(column, surveys[column.name]) for column in columns if column.name in surveys]
     marks = {_own_decimal(survey) for column, survey in present if column.type == "numeric"} - {
         None

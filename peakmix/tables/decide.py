@@ -184,7 +184,7 @@ def _is_constant(kind: ColumnType, survey: Survey, fields: dict[str, Any]) -> bo
 
 
 def _admit_last_resorts(columns: list[Column]) -> None:
-    """Free text is used beside media or when there is nothing else; constants, if rows are alike."""
+    """Text is used beside media or if there is nothing else; constants, if all rows are alike."""
     used = {column.type for column in columns if column.used}
     admitted = {_LEFT_OUT["text"]: "free text"} if not used or used & set(FILE_TYPES) else {}
     if not used and all(

@@ -19,35 +19,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from peakmix.errors import PeakmixError
+from peakmix.errors import PeakmixError, too_large
 from peakmix.limits import Limits
 from peakmix.options import TableOptions
 from peakmix.tables.cells import Cells, as_text
 from peakmix.tables.encoding import match_encoding
 from peakmix.tables.grid import filled_lines, grid_blocks
-from peakmix.tables.layout import HEAD_ROWS, Layout, Line, find_layout
+from peakmix.tables.layout import HEAD_ROWS, Layout, Line, filled_width, find_layout
 from peakmix.tables.numbers import parse_number
 from peakmix.tables.source import Source, block_rows
 
 _DELIMITERS = "\t;|, "  # in order of preference: a comma also occurs inside numbers
 _CHUNK = 1 << 20
-_HEAD_CHARACTERS = 8 * _CHUNK
+_SNIFFED_CHARACTERS, _LONGEST_LINE = _CHUNK // 4, 64 * _CHUNK
 _BLOCK_BYTES = 32 * _CHUNK
 _DICTIONARY = pa.dictionary(pa.int32(), pa.string())
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
-csv.field_size_limit(64 * _CHUNK)
+csv.field_size_limit(_LONGEST_LINE)
 
 
 def read_delimited(path: Path, given: TableOptions, limits: Limits) -> Source:
     encoding = given.encoding or _encoding(path)
     with _open(path, encoding) as file:
-        text = file.read(_HEAD_CHARACTERS)
-    if _CONTROL.search(text[:4096]):
-        raise _not_a_table()
-    delimiter = given.delimiter or _delimiter(text[: _CHUNK // 4])
-    most = HEAD_ROWS + (given.header_row or 0)
-    head = list(islice(filled_lines(_lines(io.StringIO(text, ""), delimiter, False)), most))
-    limits.check_columns(min((len(cells) for _, cells in head[-2:]), default=0))
+        text = file.read(_SNIFFED_CHARACTERS)
+        if _CONTROL.search(text[:4096]):
+            raise _not_a_table()
+        delimiter = given.delimiter or _delimiter(text)
+        file.seek(0)
+        lines = filled_lines(_lines(_bounded_lines(file), delimiter))
+        head: list[Line] = []
+        for line in islice(lines, HEAD_ROWS + (given.header_row or 0)):
+            limits.check_columns(filled_width(line[1]))
+            head.append(line)
     layout = find_layout(head, given.header_row)
     found = {"encoding": encoding, "delimiter": delimiter, "header_row": layout.header_line}
     source = Source("csv", conventions=given.model_copy(update=found), warnings=layout.warnings)
@@ -90,6 +93,13 @@ def _open(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
             f"Part of the file is not {encoding} text. Set table.encoding, or save it as UTF-8."
         )
         raise PeakmixError("unreadable_file", message) from None
+
+
+def _bounded_lines(file: io.TextIOWrapper) -> Iterator[str]:
+    while line := file.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise too_large(f"A line is longer than the limit of {_LONGEST_LINE:,} characters.")
+        yield line
 
 
 def _lines(text: Iterable[str], delimiter: str, whole_file: bool = True) -> Iterator[Line]:
@@ -154,7 +164,7 @@ def _blocks(
             yield block
     except (pa.ArrowInvalid, UnicodeError, _IrregularError):
         with _open(path, str(source.conventions.encoding)) as file:
-            lines = _lines(file, str(source.conventions.delimiter))
+            lines = _lines(_bounded_lines(file), str(source.conventions.delimiter))
             yield from grid_blocks(lines, layout, source, skip=delivered)
 
 

@@ -147,10 +147,13 @@ def _is_header(top: list[str], body: list[list[str]]) -> bool:
     labelled_by_numbers = _is_scale(top) and not _is_scale(body[0])
     votes = 0.0
     for at, cell in enumerate(top[:200]):
-        below = [fold(other) for other in _column(body, at) if fold(other) not in MISSING]
+        cells = _column(body, at)
+        keys = {other: fold(other) for other in set(cells)}
+        below = [keys[other] for other in cells if keys[other] not in MISSING]
         if fold(cell) in MISSING or not below:
             continue
-        if sum(map(_is_value, below[:30])) > 0.7 * len(below[:30]):
+        few = Counter(below[:30])
+        if sum(count for other, count in few.items() if _is_value(other)) > 0.7 * few.total():
             votes += 1 if not _is_value(cell) or labelled_by_numbers else -1
         elif fold(cell) in below:
             votes -= 1

@@ -12,6 +12,7 @@ import pyarrow as pa
 from peakmix.limits import Limits
 from peakmix.options import TableOptions
 from peakmix.progress import Progress
+from peakmix.tables.cells import Cells
 from peakmix.tables.formats import open_source
 from peakmix.tables.source import Source, empty_file
 from peakmix.tables.spool import Spool
@@ -71,4 +72,6 @@ def _add(table: RawTable, block: pa.RecordBatch, limits: Limits) -> None:
         if name not in table.surveys:
             table.surveys[name] = Survey(capacity)
         table.surveys[name].add(column)
-    table.spool.append(block)
+    table.spool.append(
+        pa.record_batch([Cells.of(column).packed() for column in block.columns], block.schema.names)
+    )

@@ -72,8 +72,7 @@ def _is_code(name: str, survey: Survey) -> bool:
     )
     return bool(
         _CODE_NAME.search(name)
-        or _ID_NAME.search(name)
-        and min(survey.digit_widths) > 3
+        or (_ID_NAME.search(name) and min(survey.digit_widths) > 3)
         or (padded and not quantity)
     )
 

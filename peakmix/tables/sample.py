@@ -31,7 +31,7 @@ def canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Colu
             salts[at] += int(hashes @ cells.counts().astype(np.uint64))
     rows = _row_hashes(blocks, columns, salts)
     for _ in range(3):
-        if len(set(salt & _MASK for salt in salts)) == len(salts):
+        if len({salt & _MASK for salt in salts}) == len(salts):
             break
         start = 0
         for block in blocks:

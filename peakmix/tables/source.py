@@ -22,7 +22,7 @@ class Source:
 
     format: str
     blocks: Iterator[pa.RecordBatch] = field(default_factory=lambda: iter(()))
-    conventions: TableOptions = TableOptions()
+    conventions: TableOptions = field(default_factory=TableOptions)
     warnings: list[Notice] = field(default_factory=list)
     left_out: list[int] = field(default_factory=list)
     """For each malformed row, how many good rows came before it."""

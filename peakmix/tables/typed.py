@@ -85,10 +85,7 @@ def type_block(
 
 
 def coded(values: NDArray[np.float64], index: NDArray[Any] | None) -> pa.Array:
-    if index is None:
-        return pa.array(values)
-    small = index.astype(np.min_scalar_type(len(values)))
-    return pa.DictionaryArray.from_arrays(small, pa.array(values), safe=False)
+    return Cells(pa.array(values), index).packed()
 
 
 def _as_arrow(matrix: Floats) -> pa.Array:

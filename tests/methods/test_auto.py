@@ -14,12 +14,18 @@ from tests.support.planted import NULLS, planted, structureless
 @pytest.mark.parametrize(
     "recipe",
     [
-        {"k": 2}, {"k": 12, "rows": 1000}, {"k": 2, "shares": [25, 1], "rows": 1000}, {"k": 4, "noise": 20},
-        {"k": 4, "blanks": 0.3}, {"categories": 0}, {"numbers": 0, "categories": 8},
-        {"numbers": 1, "categories": 0}, {"rows": 15},
+        {"k": 2},
+        {"k": 12, "rows": 1000},
+        {"k": 2, "shares": [25, 1], "rows": 1000},
+        {"k": 4, "noise": 20},
+        {"k": 4, "blanks": 0.3},
+        {"categories": 0},
+        {"numbers": 0, "categories": 8},
+        {"numbers": 1, "categories": 0},
+        {"rows": 15},
     ],
     ids=str,
-)  # fmt: skip
+)
 def test_planted_groups_are_found(recipe):
     frame, truth = planted(**recipe)
     found = fit(frame)

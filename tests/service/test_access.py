@@ -19,9 +19,15 @@ from tests.support.service import Service, until
 DATA = as_bytes(planted(rows=100)[0])
 PUBLIC = {"/health", "/ready"}
 LIMITS = {
-    "UPLOAD_BYTES": 1 << 20, "UNPACKED_BYTES": 2 << 20, "ARCHIVE_FILES": 50, "ROWS": 5000, "COLUMNS": 20,
-    "ASSIGN_RECORDS": 10, "ASSIGN_BYTES": 100_000, "QUEUED_JOBS": 3,
-}  # fmt: skip
+    "UPLOAD_BYTES": 1 << 20,
+    "UNPACKED_BYTES": 2 << 20,
+    "ARCHIVE_FILES": 50,
+    "ROWS": 5000,
+    "COLUMNS": 20,
+    "ASSIGN_RECORDS": 10,
+    "ASSIGN_BYTES": 100_000,
+    "QUEUED_JOBS": 3,
+}
 
 
 @pytest.mark.parametrize(
@@ -65,9 +71,7 @@ def test_every_route_needs_a_key_and_hides_other_workspaces(guarded):
     }
     paths = guarded.http.get("/openapi.json").json()["paths"]
     assert len(paths) > 20
-    for path, method in (
-        (path, method) for path in paths.keys() - PUBLIC for method in paths[path]
-    ):
+    for path, method in [(p, m) for p in sorted(paths.keys() - PUBLIC) for m in paths[p]]:
         url, request = path.format(**ids), requests.get(path, {})
         assert guarded.http.request(method, url, **request).status_code == 401, path
         if "{" in path or request:
@@ -98,17 +102,26 @@ def test_the_key_and_the_length_are_checked_before_the_body_is_sent(guarded):
     ):
         with socket.create_connection(("127.0.0.1", httpx.URL(guarded.url).port)) as connection:
             connection.sendall(
-                f"POST /jobs HTTP/1.1\r\nHost: localhost\r\n{authorization}Content-Length: {1 << 40}\r\n\r\n".encode()
+                (
+                    f"POST /jobs HTTP/1.1\r\nHost: localhost\r\n{authorization}Content-Length: "
+                    f"{1 << 40}\r\n\r\n"
+                ).encode()
             )
             assert connection.recv(100).split()[1] == status
 
 
 @pytest.mark.parametrize(
     "data",
-    [b"a,b\n" + b"1,2\n" * 300_000, gzip.compress(b"1,2\n" * 10**7), media.zipped({"a.csv": "1,2\n" * 10**6}),
-     media.zipped({f"{n}.png": "" for n in range(51)}), b"a,b\n" + b"1,2\n" * 5001, (b"1," * 30 + b"1\n") * 9],
+    [
+        b"a,b\n" + b"1,2\n" * 300_000,
+        gzip.compress(b"1,2\n" * 10**7),
+        media.zipped({"a.csv": "1,2\n" * 10**6}),
+        media.zipped({f"{n}.png": "" for n in range(51)}),
+        b"a,b\n" + b"1,2\n" * 5001,
+        (b"1," * 30 + b"1\n") * 9,
+    ],
     ids=["upload", "gzip", "zip", "files", "rows", "columns"],
-)  # fmt: skip
+)
 def test_a_file_past_a_limit_is_refused(guarded, data):
     for send in (guarded.ours.fit, guarded.ours.inspect):
         with pytest.raises(PeakmixError) as caught:
@@ -155,9 +168,25 @@ def test_schemathesis_finds_no_server_error(guarded, tmp_path):
     Client(guarded.url, key).name_model("kept", job)  # so that it cannot be deleted
     (tmp_path / "schemathesis.toml").write_text(f'[parameters]\njob_id = "{job}"\n')
     ended = subprocess.run(
-        [Path(sys.executable).with_name("schemathesis"), "run", f"{guarded.url}/openapi.json", "--seed", "1",
-         "--request-timeout", "120", "-n", "15", "--phases", "coverage,fuzzing", "-H", f"Authorization: Bearer {key}",
-         "--checks", "not_a_server_error,response_schema_conformance"],
-        capture_output=True, text=True, cwd=tmp_path,
-    )  # fmt: skip
+        [
+            Path(sys.executable).with_name("schemathesis"),
+            "run",
+            f"{guarded.url}/openapi.json",
+            "--seed",
+            "1",
+            "--request-timeout",
+            "120",
+            "-n",
+            "15",
+            "--phases",
+            "coverage,fuzzing",
+            "-H",
+            f"Authorization: Bearer {key}",
+            "--checks",
+            "not_a_server_error,response_schema_conformance",
+        ],
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+    )
     assert ended.returncode == 0, ended.stdout[-6000:]

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from models_store.settings import Settings
+from models_store.store import Store
 from peakmix import PeakmixError
 from tests.support.data import QUICK, as_bytes, clusters_of, records
 from tests.support.planted import planted
@@ -119,8 +120,8 @@ def test_duplicate_messages(stack):
         Settings(data_dir=stack.api.data, broker_url=stack.settings.get("PEAKMIX_BROKER_URL", ""))
     )
     job = stack.running()
-    for each in [job, stack.first, "absent"] * 3:
-        celery.send_task(TASK, [each])
+    for _ in range(9):
+        celery.send_task(TASK)
     stack.client.fit(DATA, params=QUICK)
     assert stack.ends_once(job)["attempts"] == stack.client.job(stack.first)["attempts"] == 1
 
@@ -231,6 +232,24 @@ def test_cuda_with_no_gpu_worker_is_an_error(embedded):
         pytest.skip("there is a GPU")
     with pytest.raises(PeakmixError, match="No worker with a GPU"):
         embedded.client.submit(DATA, device="cuda")
+
+
+def test_a_gpu_worker_is_waited_for_only_while_it_lives(embedded):
+    """This test plays the GPU worker: it says that it is alive, and then falls silent."""
+    store, client = Store(Settings(data_dir=embedded.api.data, lease_seconds=3)), embedded.client
+    if any(store.leases.live_workers()):
+        pytest.skip("there is a GPU")
+    jobs = {}
+    for device in ("cuda", "auto", "cpu"):
+        store.leases.announce("pretend", gpu=True)
+        jobs[device] = client.submit(DATA, device=device, params=QUICK)["id"]
+    until(
+        lambda: store.leases.announce("pretend", gpu=True) or client.job(jobs["cpu"])["finished_at"]
+    )
+    assert client.job(jobs["auto"])["status"] == client.job(jobs["cuda"])["status"] == "queued"
+    assert client.wait(jobs["auto"])["options"]["device"] == "cpu"
+    with pytest.raises(PeakmixError, match="No worker with a GPU"):
+        client.wait(jobs["cuda"])
 
 
 def test_the_run_time_limit_and_retention(tmp_path):

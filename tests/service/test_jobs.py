@@ -87,9 +87,16 @@ def test_the_papers_method_shows_each_round_of_its_knee_search(client):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [("{", "JSON"), ('{"ignor": []}', "'ignore'"), ('{"k": 0}', "k:"), ('{"k": NaN}', "k:"), ("[]", "object"),
-     ('{"params": {"step": 5}}', "'steps'"), ('{"table": {"encoding": "rot13"}}', "encoding")],
-)  # fmt: skip
+    [
+        ("{", "JSON"),
+        ('{"ignor": []}', "'ignore'"),
+        ('{"k": 0}', "k:"),
+        ('{"k": NaN}', "k:"),
+        ("[]", "object"),
+        ('{"params": {"step": 5}}', "'steps'"),
+        ('{"table": {"encoding": "rot13"}}', "encoding"),
+    ],
+)
 def test_bad_options_are_refused_at_once(client, options, words):
     status, code, detail = problem(
         client.http.post("/jobs", files={"file": DATA}, data={"options": options})
@@ -121,9 +128,16 @@ def test_a_type_override_wins(client):
 
 @pytest.mark.parametrize(
     ("body", "status"),
-    [(b"", 422), (b"{", 422), (b"\xff", 422), (b'{"records": []}', 422), (b'{"job_id": "x", "records": 5}', 422),
-     (b'{"job_id": "x", "records": [{}]}', 404), (b'{"model": "\\u0000", "records": []}', 404)],
-)  # fmt: skip
+    [
+        (b"", 422),
+        (b"{", 422),
+        (b"\xff", 422),
+        (b'{"records": []}', 422),
+        (b'{"job_id": "x", "records": 5}', 422),
+        (b'{"job_id": "x", "records": [{}]}', 404),
+        (b'{"model": "\\u0000", "records": []}', 404),
+    ],
+)
 def test_bad_calls_get_problem_documents(client, body, status):
     assert problem(client.http.post("/assign", content=body))[0] == status
 
@@ -198,7 +212,7 @@ def test_a_new_name_shows_everywhere(client, tmp_path):
 def test_a_model_name_switches_maps_clusters_and_rolls_back(client):
     old = client.fit(DATA, params=QUICK)["id"]
     new = client.fit(
-        as_bytes(FRAME.iloc[np.argsort(TRUTH != TRUTH[0], kind="stable")[60:]]), params=QUICK
+        as_bytes(FRAME.iloc[np.argsort(TRUTH[0] != TRUTH, kind="stable")[60:]]), params=QUICK
     )["id"]
     assert client.name_model("risk", old)["mapping"] == []
     before, switch = (

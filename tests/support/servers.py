@@ -57,10 +57,26 @@ class Postgres(Process):
             shutil.chown(self.folder, "nobody")
         data = self.folder / "data"
         subprocess.run(
-            [program("initdb"), "-D", data, "-U", "peakmix", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync",
-             "--no-locale", "--pwfile", self.folder / "password"],
-            check=True, capture_output=True, cwd=self.folder, **user,
-        )  # fmt: skip
+            [
+                program("initdb"),
+                "-D",
+                data,
+                "-U",
+                "peakmix",
+                "-A",
+                "scram-sha-256",
+                "-E",
+                "UTF8",
+                "--no-sync",
+                "--no-locale",
+                "--pwfile",
+                self.folder / "password",
+            ],
+            check=True,
+            capture_output=True,
+            cwd=self.folder,
+            **user,
+        )
         line = [server, "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", self.folder]
         super().__init__(line, self.folder / "log", cwd=self.folder, **user)
 
@@ -95,6 +111,10 @@ class S3(Process):
         )
         until(lambda: httpx.put(f"{url}/peakmix").is_success)
         self.settings = {
-            "PEAKMIX_STORAGE_URL": "s3://peakmix/blobs", "AWS_ENDPOINT": url, "AWS_ALLOW_HTTP": "true",
-            "AWS_REGION": "us-east-1", "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test",
-        }  # fmt: skip
+            "PEAKMIX_STORAGE_URL": "s3://peakmix/blobs",
+            "AWS_ENDPOINT": url,
+            "AWS_ALLOW_HTTP": "true",
+            "AWS_REGION": "us-east-1",
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+        }
