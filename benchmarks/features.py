@@ -1,0 +1,94 @@
+"""Every feature through every interface, in seconds, on shapes that nothing was tuned on."""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import arguments, seconds, show, warm_service
+from peakmix import PeakMix
+from tests.support import media
+from tests.support.data import records
+from tests.support.planted import planted
+from tests.support.service import PEAKMIX
+
+
+def shapes():
+    """A name, the table, a suffix, and options."""
+    random, base = np.random.default_rng(0), planted(5, 100_000)[0]
+    yield "500 x 10", base.head(500), ".csv", {}
+    yield "100,000 x 10", base, ".csv", {}
+    yield "3,000 x 2,000", planted(5, 3000, numbers=1900, categories=100)[0], ".csv", {}
+    levels = {
+        f"m{at}": pd.Series(random.zipf(1.3, len(base)) % 5000).map("v{}".format)
+        for at in range(10)
+    }
+    yield "100,000 x 20, thousands of levels", base.assign(**levels), ".csv", {}
+    yield "500,000 x 10, 50 distinct rows", base.iloc[random.integers(50, size=500_000)], ".csv", {}
+    yield "30,000 x 10, xlsx", base.head(30_000), ".xlsx", {}
+    texts = [" ".join(media.sentence(at % 3, random) for _ in range(150)) for at in range(600)]
+    yield (
+        "600 texts of 2,000 words, raw",
+        pd.DataFrame({"text": texts}),
+        ".csv",
+        {"features": "raw"},
+    )
+
+
+def measure(client, frame, path, options):
+    def time(work):
+        return round(seconds(work, 1), 2)
+
+    def command(*words):
+        return time(lambda: subprocess.run([PEAKMIX, *words], check=True, capture_output=True))
+
+    (frame.to_excel if path.suffix == ".xlsx" else frame.to_csv)(path, index=False)
+    few, made, estimator, model = (
+        records(frame.head(100)),
+        {},
+        PeakMix(**options),
+        path.with_name("model"),
+    )
+    row = {"inspect": time(lambda: client.inspect(path, **options))}
+    row["fit, auto"] = time(lambda: made.update(client.fit(path, **options)))
+    brief = {"epochs": 5, "fine_tune_epochs": 5}
+    for method in ("dpc-sdae", "hocfs"):
+        row[f"fit, {method}, 5 epochs"] = time(
+            lambda method=method: client.fit(path, method=method, params=brief, **options)
+        )
+    job = made["id"]
+    client.assign(few, job_id=job, explain=True)  # loads the model
+    return row | {
+        "re-cut": time(lambda: client.recut(job, 3)),
+        "labels": time(lambda: client.http.get(f"/jobs/{job}/labels")),
+        "assign 100": time(lambda: client.assign(few, job_id=job)),
+        "assign 100, reasons": time(lambda: client.assign(few, job_id=job, explain=True)),
+        "batch": time(lambda: client.batch(path, job_id=job)),
+        "map": time(lambda: client.http.get(f"/jobs/{job}/map").raise_for_status()),
+        "estimator fit": time(lambda: estimator.fit(frame)),
+        "estimator predict": time(lambda: estimator.predict(frame)),
+        "command fit": command("fit", path, "--model", model, "--options", json.dumps(options)),
+        "command assign": command("assign", model, path),
+    }
+
+
+def main():
+    arguments(__doc__, data=False)
+    PeakMix().fit(planted()[0])
+    with tempfile.TemporaryDirectory() as folder, warm_service() as service:
+        service.client.inspect(b"a\n1\n2")
+        table = {
+            name: measure(service.client, frame, Path(folder) / f"table{suffix}", options)
+            for name, frame, suffix, options in shapes()
+        }
+    show(
+        ["Seconds", *table],
+        ([feature, *map(str, row)] for feature, *row in pd.DataFrame(table).itertuples()),
+    )
+
+
+if __name__ == "__main__":
+    main()
