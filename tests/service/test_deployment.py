@@ -1,0 +1,150 @@
+"""The compose file's commands as plain processes; S3; the built package; a stored release."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from models_store.database import connect, migrate
+from models_store.settings import Settings
+from models_store.tables import metadata
+from peakmix import Client
+from tests.support.data import APPLICANTS, QUICK, ROOT, clusters_of, records
+from tests.support.servers import S3, Postgres, Redis, program
+from tests.support.service import Process, Service, free_port, start_worker, until
+
+ROWS = records(pd.read_csv(APPLICANTS))
+
+
+def run(*command, **options):
+    ended = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
+
+
+def completes_a_job(client):
+    job = client.fit(APPLICANTS, params=QUICK)["id"]
+    assert (
+        clusters_of(client.assign(ROWS, job_id=job)).tolist()
+        == client.labels(job)["cluster"].to_pylist()
+    )
+    return job
+
+
+def test_the_compose_file_is_valid_and_its_commands_work_together(tmp_path):
+    plugin = (
+        shutil.which("docker")
+        and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
+    )
+    compose = ["docker", "compose"] if plugin else [program("docker-compose")]
+    services = json.loads(
+        run(*compose, "--profile", "gpu", "config", "--format", "json", cwd=ROOT)
+    )["services"]
+    assert [name for name, each in services.items() if "ports" in each] == ["api"]
+    assert services["gpu-worker"]["deploy"]["resources"]["reservations"]["devices"]
+    (tmp_path / "secrets").mkdir()
+    port = free_port()
+    places = {f"/{name}": f"{tmp_path}/{name}" for name in ("secrets", "blobs", "data")} | {
+        "8000": str(port),
+        "0.0.0.0": "127.0.0.1",
+    }
+
+    def here(text):
+        return re.sub("|".join(map(re.escape, places)), lambda found: places[found[0]], text)
+
+    def line(words):
+        return [Path(sys.executable).with_name(words[0]), *map(here, words[1:])]
+
+    run(*line(services["secrets"]["command"]))
+    with ExitStack() as exits:
+        postgres = exits.enter_context(Postgres((tmp_path / "secrets" / "postgres").read_text()))
+        postgres.new_database("peakmix")
+        places["postgres:5432"] = f"127.0.0.1:{postgres.port}"
+        places["redis://redis:6379/0"] = exits.enter_context(Redis(tmp_path)).url
+        for name, words in (("api", "listening"), ("worker", "worker ready")):
+            settings = {key: here(value) for key, value in services[name]["environment"].items()}
+            process = exits.enter_context(
+                Process(line(services[name]["command"]), tmp_path / f"{name}.log", settings)
+            )
+            check = line(services[name]["healthcheck"]["test"][1:])
+            process.wait_for(words)
+            until(
+                lambda check=check, process=process: (
+                    not subprocess.run(check, env=process.environment).returncode
+                )
+            )
+        completes_a_job(Client(f"http://127.0.0.1:{port}"))
+
+
+def test_with_s3_the_api_and_the_worker_share_no_disk(tmp_path, postgres):
+    with ExitStack() as exits:
+        s3, redis = exits.enter_context(S3(tmp_path)), exits.enter_context(Redis(tmp_path))
+        settings = s3.settings | {
+            "PEAKMIX_DATABASE_URL": postgres.new_database(),
+            "PEAKMIX_BROKER_URL": redis.url,
+        }
+        api = exits.enter_context(Service(tmp_path, settings, "api"))
+        exits.enter_context(start_worker(tmp_path, settings))
+        job = completes_a_job(client := api.client)
+        assert (
+            len(api.http.get(f"/jobs/{client.recut(job, 2)['id']}/labels").text.splitlines())
+            == 1201
+        )
+        assert client.batch(APPLICANTS, job_id=job)["rows"] == 1200
+        assert api.http.get(f"/jobs/{job}/map").is_success
+        listing = f"{settings['AWS_ENDPOINT']}/peakmix?list-type=2"
+        assert job in api.http.get(listing).text
+        client.delete(job)
+        assert (job in api.http.get(listing).text, api.data.exists()) == (False, False)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_installed_package_serves_outside_the_checkout(tmp_path, source):
+    """The new environment borrows this one's dependencies, but not its editable Peakmix."""
+    python, target = tmp_path / "env" / "bin" / "python", f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT)
+        (target,) = tmp_path.glob("*.whl")
+    elif not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", target)
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    assert str(tmp_path) in run(python, "-c", "import app; print(app.__file__)", cwd=tmp_path)
+    with Service(tmp_path, program=python.with_name("peakmix"), cwd=tmp_path) as service:
+        completes_a_job(service.client)
+        assert service.http.get("/static/vendor/d3.min.js").is_success
+
+
+def test_the_migrations_make_the_tables_that_the_code_expects(tmp_path, postgres):
+    for url in ("", postgres.new_database()):
+        migrate(engine := connect(Settings(data_dir=tmp_path, database_url=url)))
+        with engine.connect() as connection:
+            assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+@pytest.mark.parametrize(
+    "release", sorted((ROOT / "tests" / "releases").glob("*.zip")), ids=lambda path: path.stem
+)
+def test_what_a_release_stored_opens_and_scores_as_before(tmp_path, release):
+    zipfile.ZipFile(release).extractall(tmp_path)
+    with Service(tmp_path) as service:
+        for case in json.loads((tmp_path / "expected.json").read_text()):
+            answers = service.client.assign(case["records"], model=case["model"])
+            for name in ("cluster", "name", "outlier", "distance"):
+                assert [each[name] for each in answers] == pytest.approx(
+                    [each[name] for each in case["answers"]], abs=1e-3
+                )
+            job = service.http.get(f"/models/{case['model']}").json()["job_id"]
+            assert service.client.recut(job, 2)["table"] == service.client.job(job)["table"]
