@@ -35,7 +35,6 @@ def create_app(services: Services) -> ASGIApp:
         version=__version__,
         lifespan=lifespan,
         redoc_url=None,
-        strict_content_type=False,  # plain `curl -d` works; the gate stops other sites' pages
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.services = services

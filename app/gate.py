@@ -50,6 +50,9 @@ class Gate:
             if assigning:  # the hot route skips the framework
                 await answer_assign(self._services, scope["workspace"], receive, stamped)
             else:
+                if path not in _UPLOADS:  # any other body is JSON, whatever `curl -d` calls it
+                    others = [each for each in scope["headers"] if each[0] != b"content-type"]
+                    scope["headers"] = [*others, (b"content-type", b"application/json")]
                 await self._app(scope, receive, stamped)
         except Exception as error:
             if status:

@@ -39,6 +39,14 @@ def load(data, name):
     return frame.iloc[rows], np.unique(truth[rows], return_inverse=True)[1], columns
 
 
+def prototypes(numbers, codes, k, seed):
+    """From k random rows. The library's own random start fails on Abalone."""
+    distinct = np.unique(np.hstack([numbers, codes]), axis=0, return_index=True)[1]
+    rows = np.random.default_rng(seed).choice(distinct, k, replace=False)
+    start = [numbers[rows], codes[rows]] if numbers.size and codes.size else "random"
+    return peers.kprototypes(numbers, codes, k, seed, n_init=1, init=start)
+
+
 def compare(client, data, name, seeds):
     frame, truth, columns = load(data, name)
     k, found = truth.max() + 1, defaultdict(list)
@@ -52,9 +60,7 @@ def compare(client, data, name, seeds):
             )
             found[f"{method}, k found"].append(labels)
             found[f"{method}, k given"].append(recut_labels(client, job, k))
-        found["k-prototypes"].append(
-            peers.kprototypes(numbers, codes, k, seed, n_init=1, init="random")
-        )
+        found["k-prototypes"].append(prototypes(numbers, codes, k, seed))
         found["OCIL"].append(baselines.ocil(numbers, codes, k, seed))
     return truth, found
 

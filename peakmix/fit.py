@@ -48,7 +48,9 @@ def fit(data: Any, options: Options, folder: Path, context: Context) -> Fitted:
             warnings.append(Notice(code="sampled", message=message))
         names = [column.name for column in features]
         rows = Rows.of(take_rows(blocks, chosen, names), features)
-        sample = Sample(rows, features, options.seed, device, within(context.progress, 0.4, 0.7))
+        sample = Sample(
+            rows, features, options.seed, device, within(context.progress, 0.4, 0.7), options.k
+        )
         embedding = train_embedding(sample, params)
         workset = Workset(
             order=order,

@@ -17,7 +17,7 @@ from peakmix.labels import label_block, score_block, write_parquet
 from peakmix.media.columns import Opener
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.previews import write_previews
-from peakmix.methods.registry import cut_points
+from peakmix.methods.registry import cut_points, settled_params
 from peakmix.model import Model, Scorer
 from peakmix.options import Options
 from peakmix.peaks.centers import Centers
@@ -84,7 +84,7 @@ def publish(
     settled = {
         "k": centers.k,
         "device": space.device.type,
-        "params": params.model_dump() | cut.settled,
+        "params": settled_params(params, embedding, cut),
     }
     model = Model(
         options=options.model_copy(update=settled | {"table": trained.table.conventions}),

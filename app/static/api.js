@@ -30,7 +30,7 @@ async function request(method, path, body) {
   const answer = await fetch(path, { method, headers, body: headers["Content-Type"] ? JSON.stringify(body) : body })
     .catch(() => Promise.reject(new Error("The service cannot be reached. Is it running?")));
   if (answer.status === 401) {
-    await askForKey(Boolean(key));
+    if (key === sessionStorage.getItem(KEY)) await askForKey(Boolean(key)); // or one came meanwhile
     return request(method, path, body);
   }
   if (answer.ok) return answer;

@@ -19,8 +19,9 @@ export function clusterCard(job, cluster, result, renamed) {
       finish();
       renamed();
     });
-    input.onkeydown = ({ key }) => key === "Escape" && finish();
+    input.addEventListener("keydown", ({ key }) => key === "Escape" && finish());
     fill(title, h("form", { className: "row", onsubmit: save }, input, h("button", {}, "Save")));
+    input.focus();
     input.select();
   };
   const card = h("article", { className: "card" },

@@ -18,7 +18,10 @@ export function swatch(cluster) {
 
 export const count = (value) => value.toLocaleString("en");
 
-export const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
+export function percent(share) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
+}
 
 export function number(value) {
   if (typeof value !== "number") return value ?? "missing";
@@ -30,13 +33,13 @@ export function number(value) {
 export function outcomeLines(outcome, overall) {
   if (!outcome?.count) return [];
   const line = (name, estimate, whole, show) =>
-    `${name}: ${show(estimate.value)}` +
+    `${name} ${show(estimate.value)}` +
     (estimate.low === null ? "" : ` (${show(estimate.low)} to ${show(estimate.high)})`) +
     `, against ${show(whole.value)}`;
-  if (!outcome.rates) return [line(`Mean ${outcome.column}`, outcome.mean, overall.mean, number)];
+  if (!outcome.rates) return [line(`${outcome.column} averages`, outcome.mean, overall.mean, number)];
   const values = Object.keys(outcome.rates);
   const shown = values.length === 2
     ? [d3.least(values, (value) => overall.rates[value].value)]
     : d3.sort(values, (value) => -outcome.rates[value].value).slice(0, 3);
-  return shown.map((value) => line(`${outcome.column} = ${value}`, outcome.rates[value], overall.rates[value], percent));
+  return shown.map((value) => line(`${outcome.column} is ${value} for`, outcome.rates[value], overall.rates[value], percent));
 }

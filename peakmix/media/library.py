@@ -98,7 +98,9 @@ def unavailable(name: str, error: Exception) -> PeakmixError:
 def _download(name: str, revision: str | None) -> Path:
     try:
         from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
+        disable_progress_bars()
         return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except Exception as error:  # the hub's client has no one base class for its failures
         raise unavailable(name, error) from error

@@ -20,16 +20,12 @@ _NETWORKS, _WIDTH, _LAYERS = 8, 64, 3
 _BATCH, _RATE, _WEIGHT_DECAY = 128, 0.005, 0.01
 _MASKED_COLUMNS, _MASKED_MEDIA = 0.25, 0.5
 _COMPONENTS, _READOUT_ROWS = 32, 2000
-_BASINS = 128
+_BASINS, _NARROW = 128, 512
 
 
 def embed(sample: Sample, params: AutoParams) -> Embedding:
     rows, scalars = sample.rows, sample.scalars
-    if sample.modalities:
-        structure = Structure("groups", True, np.zeros(len(scalars), bool))
-    else:
-        categorical = np.array([column.type == "categorical" for column in scalars])
-        structure = find_structure(rows.values, categorical)
+    structure = _structure(sample)
     style: Style = "standard" if structure.learned or structure.layout == "none" else "plain"
     inputs = Inputs(
         scaler=fit_scaler(rows.values, scalars, style),
@@ -57,6 +53,19 @@ def embed(sample: Sample, params: AutoParams) -> Embedding:
     )
 
 
+def _structure(sample: Sample) -> Structure:
+    values = sample.rows.values
+    if sample.modalities:
+        return Structure("groups", True, np.zeros(values.shape[1], bool))
+    found = find_structure(
+        values, np.array([each.type == "categorical" for each in sample.scalars])
+    )
+    telling = np.nan_to_num(values[:, found.direct])
+    if sample.k and not found.learned and len(np.unique(telling, axis=0)) < sample.k:
+        return Structure("groups", False, np.ones_like(found.direct))  # too few values for that k
+    return found
+
+
 def _train(
     x: Floats, inputs: Inputs, sample: Sample, params: AutoParams
 ) -> list[tuple[Floats, Floats]]:
@@ -73,7 +82,9 @@ def _train(
         "relu", params.steps, _BATCH, _RATE, "adamw", weight_decay=_WEIGHT_DECAY,
         corruption=_MASKED_MEDIA if sample.modalities else _MASKED_COLUMNS, score_hidden_only=True,
     )  # fmt: skip
-    trainer = Trainer(sample.device, sample.seed, _NETWORKS)
+    # A wide table averages out by itself the noise that more networks would, and costs more.
+    networks = int(np.clip(_NETWORKS * _NARROW // x.shape[1], 2, _NETWORKS))
+    trainer = Trainer(sample.device, sample.seed, networks)
     return trainer.train_whole(data, [_WIDTH] * _LAYERS, recipe, groups, sample.progress)
 
 
@@ -91,7 +102,9 @@ def _with_readout(branch: Branch, x: Floats, direct: NDArray[np.bool_]) -> Branc
     of_layers, of_inputs = np.split(axes, [hidden.shape[1]])
     return branch.model_copy(
         update={
-            "readouts": list((of_layers * gain).reshape(-1, _NETWORKS, _WIDTH, axes.shape[1])),
+            "readouts": list((of_layers * gain).reshape(_LAYERS, -1, _WIDTH, axes.shape[1]))
+            if branch.layers
+            else [],
             "direct": _spread(of_inputs, direct) if direct.any() else None,
             "offset": mean @ axes,
         }

@@ -21,6 +21,7 @@ class Sample:
     seed: int
     device: torch.device
     progress: Progress
+    k: int | None = None
 
     @property
     def scalars(self) -> list[Column]:

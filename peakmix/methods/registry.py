@@ -1,5 +1,7 @@
 """Which method a set of parameters stands for."""
 
+from typing import Any
+
 from peakmix.encoders.embedding import Embedding, Layout
 from peakmix.methods import auto, dpc_sdae, hocfs, published
 from peakmix.methods.base import Cut, Sample
@@ -13,6 +15,15 @@ def train_embedding(sample: Sample, params: Params) -> Embedding:
     if isinstance(params, DpcSdaeParams):
         return dpc_sdae.embed(sample, params)
     return hocfs.embed(sample, params)
+
+
+def settled_params(params: Params, embedding: Embedding, cut: Cut) -> dict[str, Any]:
+    """With what each automatic choice became."""
+    settled = params.model_dump() | cut.settled
+    if isinstance(params, DpcSdaeParams):
+        settled["hidden_units"] = embedding.branches[0].layers[0][0].shape[-1]
+        settled["hidden_dropout"] = dpc_sdae.hidden_dropout(params)
+    return settled
 
 
 def cut_points(space: Space, k: int | None, layout: Layout, params: Params) -> Cut:

@@ -44,7 +44,7 @@ def find_structure(values: NDArray[np.float64], categorical: Mask) -> Structure:
         return Structure("groups", True, nothing)
     columns = [np.sort(column[~np.isnan(column)]) for column in values.T]
     distinct = np.array([np.count_nonzero(np.diff(known)) + 1 for known in columns])
-    if width == 1 and (categorical[0] or distinct[0] == 2):
+    if width == 1 and (categorical[0] or distinct[0] in (2, 3)):
         return Structure("groups", False, everything)
     continuous = ~categorical & (distinct >= min(_CONTINUOUS_VALUES, max(3, len(values) // 3)))
     pairs = zip(columns, categorical, strict=True)

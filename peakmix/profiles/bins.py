@@ -24,8 +24,8 @@ def in_user_units(column: Column, value: float) -> Value:
 def in_words(value: Value) -> str:
     if not isinstance(value, float):
         return "missing" if value is None else value
-    if value.is_integer() and 1900 <= value <= 2100:
-        return str(int(value))  # it may be a year
+    if 1900 <= value <= 2100:
+        return f"{value:.0f}"  # it may be a year
     return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
 
 

@@ -26,6 +26,7 @@ class ColumnProfile:
     """Of the category in `values`: within each cluster, and in the whole table."""
     explained: float
     distribution: Distribution
+    by_means: bool = False
 
     def trait(self, cluster: int) -> Trait:
         name = self.column.name
@@ -37,7 +38,10 @@ class ColumnProfile:
             value=value,
             overall=overall,
             effect=round(float(self.effects[cluster]), 3),
-            text=f"{name} {in_words(value)}, against {in_words(overall)}",
+            text=(
+                f"{name} {'averages ' * self.by_means}{in_words(value)}, against "
+                f"{in_words(overall)}"
+            ),
         )
         if self.shares:
             trait.share, trait.overall_share = (round(float(s[cluster]), 4) for s in self.shares)
@@ -129,10 +133,11 @@ def _profile_numbers(
     within = np.maximum(squares.sum() - total * mean - rest_total * rest_mean, 0.01 * scatter)
     effects = (mean - rest_mean) / np.sqrt(within / max(size.sum(), 1)) * (size > 0) * (rest > 1e-6)
     shown = medians
-    if (medians == overall)[np.abs(effects) > 0.2].any() and not column.levels:
+    by_means = bool((medians == overall)[np.abs(effects) > 0.2].any()) and not column.levels
+    if by_means:
         # Mostly one value, such as zero: only the means show the difference.
         shown, overall = np.where(size > 0, mean + overall, np.nan), whole_mean + overall
     explained = float(size @ (mean - whole_mean) ** 2 / scatter)
     return ColumnProfile(
-        column, medians, effects, shown, float(overall), None, explained, distribution
+        column, medians, effects, shown, float(overall), None, explained, distribution, by_means
     )

@@ -1,5 +1,6 @@
 """Put each cluster into words and figures."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,7 +81,7 @@ def describe(
             stability=float(assessment.stabilities[at]),
             outcome=outcomes[at],
         )
-        for at, name in enumerate(_names(ranked, words))
+        for at, name in enumerate(_names(ranked, words, profiles))
     ]
     weighed = [Alternative(k=level, score=round(scores[level], 4)) for level in sorted(scores)]
     others = sorted((each for each in weighed if each.k != k), key=lambda each: -each.score)
@@ -103,17 +104,30 @@ def describe(
 
 
 def _strongest(profiles: list[ColumnProfile], cluster: int) -> list[ColumnProfile]:
+    """Categories with the very same shares mark the same rows, and one of them says it all."""
     notable = (each for each in profiles if abs(each.effects[cluster]) >= _LEAST_EFFECT)
-    return sorted(notable, key=lambda each: -abs(each.effects[cluster]))[:_TRAITS]
+    distinct: dict[object, ColumnProfile] = {}
+    for each in sorted(notable, key=lambda each: -abs(each.effects[cluster])):
+        shares = each.shares and tuple(round(side[cluster], 9) for side in each.shares)
+        distinct.setdefault(shares or each.column.name, each)
+    return list(distinct.values())[:_TRAITS]
 
 
-def _names(ranked: list[list[ColumnProfile]], words: list[list[str]]) -> list[str]:
+def _names(
+    ranked: list[list[ColumnProfile]], words: list[list[str]], columns: list[ColumnProfile]
+) -> list[str]:
     """The two strongest marks of each cluster, and more where two names would be the same."""
     if len(ranked) == 1:
         return ["All rows"]
     names: list[str] = []
+    numbers = (each for each in columns if each.column.used and not each.shares)
+    leading = sorted(numbers, key=lambda each: -each.explained)[:1]
     for cluster, profiles in enumerate(ranked):
-        marks = words[cluster][:3] or [each.label(cluster) for each in profiles if each.column.used]
+        present_first = sorted(profiles, key=lambda each: math.isnan(each.values[cluster]))
+        marks = words[cluster][:3] or [
+            each.label(cluster) for each in present_first if each.column.used
+        ]
+        marks = marks or [f"middling {each.column.name}" for each in leading]
         tries = [", ".join(marks[:count]) for count in (3 if words[cluster] else 2, 3, 4)]
         fallback = f"{tries[0]} ({cluster})" if marks else f"Cluster {cluster}"
         names.append(next((name for name in tries if name and name not in names), fallback))

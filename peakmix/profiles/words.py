@@ -30,8 +30,10 @@ def distinguishing_words(texts: Sequence[str], labels: Indexes) -> list[list[str
             for word, count in counts[cluster].items()
             if count > 1
         }
-        return sorted((word for word in merit if merit[word] > 0), key=lambda w: (-merit[w], w))[
-            :_MOST
-        ]
+        singular: dict[str, str] = {}
+        for word in sorted(merit, key=lambda word: (-merit[word], word)):
+            if merit[word] > 0:
+                singular.setdefault(word.rstrip("es"), word)
+        return list(singular.values())[:_MOST]
 
     return [best(cluster) for cluster in range(len(sizes))]

@@ -91,6 +91,12 @@ class Archive:
             message = f"{quoted(name)} cannot be unpacked; is the zip locked by a password?"
             raise PeakmixError("unreadable_file", message) from error
 
+    def sheets(self) -> Iterator[IO[bytes]]:
+        """A workbook's sheets, as XML."""
+        return (
+            self.open(name) for name in self._files if name.startswith("xl/") and "sheet" in name
+        )
+
     def unclaimed(self) -> list[str]:
         """Files that are neither media nor text."""
         return [name for name in self._files if _suffix(name) not in (*_KINDS, "txt")]

@@ -65,7 +65,7 @@ def spell(value: object) -> str:
 
 def fold(cell: str) -> str:
     """The key under which spellings of one category meet."""
-    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("\0", "").split())
     whole = _ZERO_FRACTION.fullmatch(key)
     return whole[1] if whole else key
 

@@ -12,7 +12,8 @@ from peakmix.tables.numbers import parse_number
 from peakmix.tables.recognize import recognize
 from peakmix.tables.schema import FILE_TYPES, SCALAR_TYPES, Column, Role
 from peakmix.tables.source import Source
-from peakmix.tables.survey import MOST_KEPT, Survey
+from peakmix.tables.survey import Survey
+from peakmix.tables.tally import MOST_KEPT
 
 _CONSTANT = "constant: every row has the same value"
 _LEFT_OUT: dict[ColumnType, str] = {

@@ -42,7 +42,7 @@ def read_delimited(path: Path, given: TableOptions, limits: Limits) -> Source:
     encoding = given.encoding or _encoding(path)
     with _open(path, encoding) as file:
         text = file.read(_SNIFFED_CHARACTERS)
-        if _CONTROL.search(text[:4096]):
+        if len(_CONTROL.findall(text[:4096])) > len(text[:4096]) / 50:
             raise _not_a_table()
         delimiter = given.delimiter or _delimiter(text)
         file.seek(0)

@@ -1,19 +1,24 @@
 """Workbooks. Their cells go through the same header and typing code as a CSV's."""
 
-from collections.abc import Iterator
-from functools import partial
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from peakmix.errors import Notice, PeakmixError, listed, quoted
+from peakmix.errors import Notice, PeakmixError, listed, quoted, too_large
 from peakmix.limits import Limits
 from peakmix.options import TableOptions
 from peakmix.tables.cells import spell
 from peakmix.tables.grid import filled_lines, grid_blocks
 from peakmix.tables.layout import HEAD_ROWS, Line, find_layout
 from peakmix.tables.source import Source, empty_file
+
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]{0,150}>')
+_BYTES_PER_CELL = 128
 
 
 def read_excel(path: Path, given: TableOptions, limits: Limits) -> Source:
@@ -30,6 +35,25 @@ def read_excel(path: Path, given: TableOptions, limits: Limits) -> Source:
     source.warnings = warnings + layout.warnings
     source.blocks = grid_blocks(_lines(sheet), layout, source)
     return source
+
+
+def check_extent(sheets: Iterable[IO[bytes]], limits: Limits) -> None:
+    """A sheet is loaded as a dense grid, so one far-off cell in a tiny file could fill memory."""
+    for sheet in sheets:
+        letters, digits, tail = b"", b"", b""
+        while chunk := sheet.read(1 << 22):
+            found = _FILLED_CELL.findall(tail + chunk)
+            columns, rows = map(set, zip((letters, digits), *found, strict=True))
+            letters, digits = (
+                max(each, key=lambda text: (len(text), text)) for each in (columns, rows)
+            )
+            tail = chunk[-200:]
+        width = reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
+        if width * int(digits or 0) * _BYTES_PER_CELL > limits.max_unpacked_bytes:
+            raise too_large(
+                f"A sheet reaches to column {letters.decode()} and row {digits.decode()}, which is "
+                "past the limit. Clear any stray cells, or save it as CSV."
+            )
 
 
 def _choose_sheet(

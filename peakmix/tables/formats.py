@@ -1,9 +1,12 @@
 """Open a file by what it holds, whatever its name."""
 
 import gzip
+import re
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +15,7 @@ from peakmix.limits import Limits
 from peakmix.options import TableOptions
 from peakmix.tables.archive import Archive
 from peakmix.tables.delimited import read_delimited
-from peakmix.tables.excel import read_excel
+from peakmix.tables.excel import check_extent, read_excel
 from peakmix.tables.source import Source
 from peakmix.tables.structured import read_json_lines, read_parquet
 
@@ -29,7 +32,7 @@ def open_source(path: Path, given: TableOptions, limits: Limits, scratch: Path) 
         return _open_table(path, given, limits)
     archive = Archive(path, limits)
     if archive.is_workbook:
-        return read_excel(path, given, limits)
+        return _open_table(path, given, limits)
     if archive.table is None:
         source = Source("zip", archive.records_by_stem(), given)
     else:
@@ -48,10 +51,13 @@ def _open_table(path: Path, given: TableOptions, limits: Limits) -> Source:
     start = _start(path)
     if start.startswith(_PARQUET):
         return read_parquet(path, given, limits)
-    if open_archive(path, limits) or start.startswith(_OLD_EXCEL):
+    if book := open_archive(path, limits):
+        with _damage_reported():
+            check_extent(book.sheets(), limits)
+    if book or start.startswith(_OLD_EXCEL):
         return read_excel(path, given, limits)
     opening = b"".join(start.removeprefix(b"\xef\xbb\xbf").split())
-    if opening.startswith((b'{"', b"{}", b"[{")):
+    if opening.startswith((b'{"', b"{}", b"[{")) or re.search(rb'\n\{"[^"]*":', start):
         return read_json_lines(path, given, limits)
     if opening.lower().startswith((b"<!doctype", b"<html", b"<?xml", b"%pdf-")):
         raise PeakmixError(
@@ -67,11 +73,16 @@ def _start(path: Path) -> bytes:
 
 
 def _unpack(packed: IO[bytes] | gzip.GzipFile, scratch: Path, limits: Limits) -> Path:
-    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as target:
-        try:
-            while chunk := packed.read(1 << 20):
-                limits.check_unpacked(target.tell() + len(chunk))
-                target.write(chunk)
-        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-            raise PeakmixError("unreadable_file", f"The packed file is damaged: {error}.") from None
+    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as target, _damage_reported():
+        while chunk := packed.read(1 << 20):
+            limits.check_unpacked(target.tell() + len(chunk))
+            target.write(chunk)
     return Path(target.name)
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        raise PeakmixError("unreadable_file", f"The packed file is damaged: {error}.") from None

@@ -77,13 +77,20 @@ def find_layout(head: list[Line], header_row: int | None) -> Layout:
             f"If it is a header, set table.header_row to {head[start][0]}."
         )
         warnings.append(Notice(code="no_header", message=message))
+    first = start + has_header
+    if has_header and len(body) > 3 and _is_units(body[0], body[1:]):
+        message = (
+            f"Skipped line {head[first][0]}, which has words where the rows below have numbers."
+        )
+        warnings.append(Notice(code="units_skipped", message=message))
+        body, first = body[1:], first + 1
     if start and top:
         top[0] = top[0].removeprefix("# ")
     data = body[:-3] or body[:1]
     return Layout(
         names=unique_names((top + [""] * width)[:width]),
         header_line=head[start][0] if has_header else 0,
-        first_line=head[start + has_header][0],
+        first_line=head[first][0],
         wordy=[any(_REMARK.match(cell) for cell in _column(data, at)) for at in range(width)],
         first_cells=frozenset(_column(data, 0)),
         warnings=warnings,
@@ -162,6 +169,15 @@ def _is_header(top: list[str], body: list[list[str]]) -> bool:
             singles = sum(count == 1 for count in Counter(below).values())
             votes += 1 - singles / len(below)
     return votes >= 0
+
+
+def _is_units(row: list[str], below: list[list[str]]) -> bool:
+    """A second line of the header: no number at all, and words above several columns of them."""
+    if any(map(_is_value, row)):
+        return False
+    words = [at for at, cell in enumerate(row[:200]) if fold(cell) not in MISSING]
+    columns = (_column(below[:20], at) for at in words)
+    return sum(bool(cells) and all(map(_is_value, cells)) for cells in columns) >= 2
 
 
 def _is_scale(row: list[str]) -> bool:

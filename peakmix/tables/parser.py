@@ -16,6 +16,7 @@ from peakmix.tables.schema import Column
 UNSEEN = -1.0
 """A category that the training file did not have. Known ones count from 0; missing is NaN."""
 UNREADABLE = math.inf
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NUMBER_TYPES = {int, float, type(None)}
 
 
@@ -85,8 +86,12 @@ class CellParser:
 
     def _parse(self, text: str) -> float:
         column = self.column
-        if self._numeric and (number := parse_number(text, column.decimal)) is not None:
-            return self._number(number)
+        if self._numeric:
+            number = parse_number(text, column.decimal)
+            if number is None and not text.isascii():
+                number = parse_number(text.translate(_FULL_WIDTH), column.decimal)
+            if number is not None:
+                return self._number(number)
         if column.type == "datetime":
             moment = parse_datetime(text, bool(column.day_first))
             # With no order settled by the training file, accept only what reads one way.

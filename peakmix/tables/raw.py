@@ -17,7 +17,8 @@ from peakmix.tables.formats import open_source
 from peakmix.tables.source import Source, empty_file
 from peakmix.tables.spool import Spool
 from peakmix.tables.structured import read_frame
-from peakmix.tables.survey import MOST_KEPT, Survey
+from peakmix.tables.survey import Survey
+from peakmix.tables.tally import MOST_KEPT
 
 _POOLED_CELLS = 4_000_000
 

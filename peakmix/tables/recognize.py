@@ -7,8 +7,8 @@ from peakmix.tables.archive import MEDIA_SUFFIXES
 from peakmix.tables.cells import MISSING, fold
 from peakmix.tables.survey import Survey
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key|index|ref|reference|account|ssn|phone|serial)([\W_]|$))"
+_ID_NAME = re.compile(  # `account` names a row, but `account_balance` measures it
+    r"(?i:(^|[\W_])(id|uuid|guid|key|ref|reference|account|ssn|phone|serial)$|^index$|^id[\W_])"
     r"|(?i:[\W_](no|nr|num|number)\.?$)|[a-z](Id|ID|No|Number)$"
 )
 _CODE_NAME = re.compile(r"(^|[\W_])(zip|zipcode|postcode|postal|plz)([\W_]|$)", re.IGNORECASE)
@@ -64,17 +64,12 @@ def _is_serial(name: str, survey: Survey) -> bool:
 
 def _is_code(name: str, survey: Survey) -> bool:
     """Padded quantities span magnitudes (00007, 00280); codes such as 02134 do not."""
-    padded = (
-        len(survey.digit_widths) == 1 and min(survey.digit_widths) > 2 and survey.count["padded"]
-    )
-    quantity = (
-        survey.count["mostly padding"] >= 0.1 * survey.filled and survey.distinct < survey.filled
-    )
-    return bool(
-        _CODE_NAME.search(name)
-        or (_ID_NAME.search(name) and min(survey.digit_widths) > 3)
-        or (padded and not quantity)
-    )
+    shortest, count = min(survey.digit_widths), survey.count
+    if _CODE_NAME.search(name) or (_ID_NAME.search(name) and shortest > 3):
+        return True
+    padded = len(survey.digit_widths) == 1 and shortest > 2 and count["padded"] > 0
+    quantity = count["mostly padding"] >= 0.1 * survey.filled and survey.distinct < survey.filled
+    return padded and not quantity
 
 
 def _recognize_words(name: str, survey: Survey) -> tuple[ColumnType, str]:

@@ -13,15 +13,13 @@ from peakmix.tables import dates, numbers
 from peakmix.tables.archive import MEDIA_SUFFIXES
 from peakmix.tables.cells import MISSING, Cells, as_text, fold, is_vector, matches
 from peakmix.tables.numbers import Decimal
+from peakmix.tables.tally import MOST_KEPT, Commonest, Tally, merged
 
-MOST_KEPT = 2000
-"""How many of a column's commonest spellings are remembered."""
 _MEDIA = {
     kind: rf"[^\n]*\.(?:{'|'.join(suffixes)})|data:{kind}/.*"
     for kind, suffixes in MEDIA_SUFFIXES.items()
 }
 _MARKS: tuple[Decimal, ...] = (".", ",")
-_Tally = tuple[pa.Array, NDArray[np.int64]]
 
 
 class Survey:
@@ -33,9 +31,7 @@ class Survey:
 
     def __init__(self, capacity: int) -> None:
         self.count: Counter[str] = Counter()
-        self.spellings: Counter[str] = Counter()
-        self.words: Counter[str] = Counter()
-        """Spellings that are neither missing, nor numbers, nor dates."""
+        self._spellings, self._words = Commonest(), Commonest()
         self.markers: Counter[str] = Counter()
         """Folded spellings that may mean missing, blank included."""
         self.example: dict[str, str] = {}
@@ -44,7 +40,16 @@ class Survey:
         self.digit_widths: set[int] = set()
         self.vector_widths: set[int] = set()
         self._capacity = capacity
-        self._pending: list[_Tally] = []
+        self._pending: list[Tally] = []
+
+    @property
+    def spellings(self) -> Counter[str]:
+        return self._spellings.counts
+
+    @property
+    def words(self) -> Counter[str]:
+        """Spellings that are neither missing, nor numbers, nor dates."""
+        return self._words.counts
 
     @property
     def filled(self) -> int:
@@ -64,13 +69,13 @@ class Survey:
         self.markers[""] += rows - self.count["cells"]
         self.count["cells"] = rows
         if self._pending:
-            self._study(*_merged(self._pending))
+            self._study(*merged(self._pending))
         self._pending = []
         self.markers = +self.markers
 
     def discount(self, codes: set[str]) -> None:
         """Count words that the user declared to mean missing as missing."""
-        for word in [word for word in self.words if codes and fold(word) in codes]:
+        for word in [word for word in self.words if fold(word) in codes] if codes else ():
             cells = self.words.pop(word)
             self.markers[fold(word)] += cells
             self.count.subtract({"word cells": cells, "distinct words": 1})
@@ -86,9 +91,8 @@ class Survey:
         distinct, counts = np.unique(known, return_counts=True)
         self.count.update({".": len(known), ",": len(known)})
         self._study_values(distinct)
-        self._remember(
-            self.spellings, pc.cast(pa.array(distinct[:MOST_KEPT]), pa.string()), counts[:MOST_KEPT]
-        )
+        few = slice(MOST_KEPT)
+        self._spellings.add(pc.cast(pa.array(distinct[few]), pa.string()), counts[few])
         self.distinct += len(distinct)
 
     def _add_text(self, strings: pa.Array, counts: NDArray[np.int64]) -> None:
@@ -100,7 +104,7 @@ class Survey:
             sum(len(part) for part, _ in self._pending) > 2 * self._capacity
             or strings.nbytes > 1 << 23
         ):
-            self._pending = [_merged(self._pending)]
+            self._pending = [merged(self._pending)]
             pooled = self._pending[0][0]
             if len(pooled) > self._capacity or pooled.nbytes > 1 << 23:
                 self._study(*self._pending.pop())
@@ -111,7 +115,7 @@ class Survey:
         return len(pc.unique(first)) > 45 and matches(first, r"-?\d+\.\d+").mean() > 0.8
 
     def _study(self, strings: pa.Array, counts: NDArray[np.int64]) -> None:
-        self._remember(self.spellings, strings, counts)
+        self._spellings.add(strings, counts)
         self.distinct += len(strings)
         values = numbers.plain_numbers(strings, ".")
         plain = ~np.isnan(values)
@@ -151,7 +155,7 @@ class Survey:
                 either = self._note("either .", numbers.EITHER_WAY["."], strings, counts)
                 self.count[","] += int(counts[either].sum())
 
-    def _without_markers(self, strings: pa.Array, counts: NDArray[np.int64]) -> _Tally:
+    def _without_markers(self, strings: pa.Array, counts: NDArray[np.int64]) -> Tally:
         keep = np.ones(len(strings), bool)
         short = np.flatnonzero(pc.binary_length(strings).to_numpy() <= 8)
         lowered = pc.utf8_lower(strings.take(short))
@@ -161,7 +165,7 @@ class Survey:
         self.distinct -= int((~keep).sum())
         return strings.filter(keep), counts[keep]
 
-    def _without_numbers(self, strings: pa.Array, counts: NDArray[np.int64]) -> _Tally:
+    def _without_numbers(self, strings: pa.Array, counts: NDArray[np.int64]) -> Tally:
         found = np.zeros(len(strings), bool)
         for mark in _MARKS:
             found |= self._note(mark, numbers.PATTERN[mark], strings, counts)
@@ -171,7 +175,7 @@ class Survey:
                 self._note(f"either {mark}", numbers.EITHER_WAY[mark], strings, counts)
         return strings.filter(~found), counts[~found]
 
-    def _without_dates(self, strings: pa.Array, counts: NDArray[np.int64]) -> _Tally:
+    def _without_dates(self, strings: pa.Array, counts: NDArray[np.int64]) -> Tally:
         found = self._note("dates", dates.PATTERN, strings, counts)
         if found.any():
             self._note("day first", dates.DAY_FIRST, strings, counts)
@@ -180,7 +184,7 @@ class Survey:
         return strings.filter(~found), counts[~found]
 
     def _study_words(self, strings: pa.Array, counts: NDArray[np.int64]) -> None:
-        self._remember(self.words, strings, counts)
+        self._words.add(strings, counts)
         self.count["distinct words"] += len(strings)
         self.count["word cells"] += int(counts.sum())
         spaces = pc.count_substring(strings, " ").to_numpy()
@@ -209,25 +213,3 @@ class Survey:
             self.count[key] += int(counts[found].sum())
             self.example.setdefault(key, strings[int(found.argmax())].as_py())
         return found
-
-    @staticmethod
-    def _remember(kept: Counter[str], strings: pa.Array, counts: NDArray[Any]) -> None:
-        """Keep the commonest. Ties go by spelling, so the order of rows does not matter."""
-        if len(strings) > MOST_KEPT:
-            if len(kept) >= MOST_KEPT and counts.max() == 1:
-                return
-            tally = pa.table({"count": counts, "cell": strings})
-            order = [("count", "descending"), ("cell", "ascending")]
-            top = pc.select_k_unstable(tally, MOST_KEPT, order).to_numpy()
-            strings, counts = strings.take(top), counts[top]
-        for cell, count in zip(strings.to_pylist(), counts.tolist(), strict=True):
-            kept[cell[:1000]] += count
-        for cell, _ in kept.most_common()[2 * MOST_KEPT :] if len(kept) > 2 * MOST_KEPT else ():
-            del kept[cell]
-
-
-def _merged(tallies: list[_Tally]) -> _Tally:
-    encoded = pa.concat_arrays([strings for strings, _ in tallies]).dictionary_encode()
-    weights = np.concatenate([counts for _, counts in tallies])
-    counts = np.bincount(encoded.indices.to_numpy(), weights, len(encoded.dictionary))
-    return encoded.dictionary.filter(counts > 0), counts[counts > 0].astype(np.int64)

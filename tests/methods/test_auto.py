@@ -76,6 +76,14 @@ def test_clusters_that_restate_a_column_are_called_out():
     assert codes(found.warnings_) == ["restates_columns"]
 
 
+def test_k_is_met_even_where_the_telling_column_has_fewer_values():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"a": random.choice([0, 1, 9, 10], 200), "b": random.choice(list("pqrs"), 200)}
+    )
+    assert fit(frame, k=12).n_clusters_ == 12
+
+
 def test_a_weight_lets_a_column_lead():
     frame, _ = planted()
     frame["side"] = np.random.default_rng(3).choice(["left", "right"], 600)

@@ -2,12 +2,14 @@
 
 import gzip
 import re
+import socket
 import stat
 import subprocess
 import sys
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from peakmix import Client, PeakmixError
@@ -94,8 +96,6 @@ def test_a_revoked_key_stops_working_and_no_key_is_stored_or_logged(guarded):
 
 
 def test_the_key_and_the_length_are_checked_before_the_body_is_sent(guarded):
-    import socket
-
     for authorization, status in (
         ("", b"401"),
         (f"Authorization: Bearer {guarded.key}\r\n", b"413"),
@@ -127,6 +127,16 @@ def test_a_file_past_a_limit_is_refused(guarded, data):
         with pytest.raises(PeakmixError) as caught:
             send(data)
         assert caught.value.code == "limit_exceeded"
+
+
+def test_a_bomb_is_refused_within_a_cap_on_memory(tmp_path):
+    bomb = gzip.compress(b"1,2\n" * 2_500_000) * 400  # 4 GB
+    with Service(tmp_path, {"PEAKMIX_MAX_UNPACKED_BYTES": 50 << 20}) as service:
+        service.warm().client.fit(DATA, params=QUICK)
+        for process in service.family():
+            process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + (1 << 30),) * 2)
+        with pytest.raises(PeakmixError, match="unpacks past the limit"):
+            service.client.fit(bomb)
 
 
 def test_calls_past_a_limit_are_refused_even_when_chunked(guarded):

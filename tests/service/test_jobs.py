@@ -2,6 +2,7 @@
 
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -52,8 +53,6 @@ def test_labels_come_in_input_order_and_match_assign_and_the_export(client, job,
 
 
 def test_calls_that_arrive_together_get_their_own_answers(client, job):
-    from concurrent.futures import ThreadPoolExecutor
-
     rows = records(pd.read_csv(APPLICANTS, nrows=200))
     with ThreadPoolExecutor(16) as pool:
         answers = list(

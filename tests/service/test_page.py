@@ -10,7 +10,7 @@ from tests.support.servers import program
 from tests.support.service import Service
 
 MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     page = browser.new_page(viewport={"width": 375, "height": 800})
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
     page.faults = []
     page.on("console", lambda message: message.type == "error" and page.faults.append(message.text))
     page.on("pageerror", lambda error: page.faults.append(str(error)))
@@ -53,7 +53,7 @@ def test_from_a_table_to_a_scored_record_with_markup_kept_as_text(page, service)
     page.get_by_label("Use of defaulted").select_option("outcome")
     page.get_by_role("button", name="Find clusters").press("Enter")
     expect(page.get_by_role("heading", name=f"4 clusters in {MARKUP}.csv")).to_be_visible()
-    expect(page.locator(".card .outcome").first).to_contain_text("defaulted = yes")
+    expect(page.locator(".card .outcome").first).to_contain_text("defaulted is yes for")
     expect(page.locator(".map path")).to_have_count(400)
 
     page.get_by_label("Rename cluster 0").press("Enter")

@@ -62,6 +62,8 @@ FORMS = {
     "title": lambda: "Applicants, spring\nExported by the branch\n\n" + text(),
     "padded title": lambda: "Applicants,,,,\n,,,,\n" + text(),
     "footer": lambda: text() + "\nTotal,,,123456.5,\nSource: the branch ledger\n",
+    "units row": lambda: text().replace("\n", "\n(cm),(kg),,EUR,\n", 1),
+    "full-width digits": lambda: text().replace("5", "５", 3),
     "blank rows": lambda: text().replace("\n", "\n\n", 4) + ",,,,\n,,,,\n",
     "empty trailing columns": lambda: text().replace("\n", ",,\n"),
     "trailing delimiter on data rows": lambda: text().replace("\n", ",\n").replace(",\n", "\n", 1),
@@ -169,6 +171,14 @@ def test_the_largest_sheet_is_read_unless_another_is_named():
     found, _ = look(out.getvalue())
     assert (found.conventions.sheet, codes(found.warnings)) == ("Data", ["sheet_chosen"])
     assert values(out.getvalue(), table={"sheet": "About"}) == {"tiny": [1.25e-12, 2.5e-12]}
+
+
+def test_a_far_off_cell_is_refused_before_it_fills_memory():
+    with pd.ExcelWriter(out := io.BytesIO(), engine="xlsxwriter") as book:
+        TABLE.to_excel(book, sheet_name="Data", index=False)
+        book.sheets["Data"].write("ZZ1000000", 1)
+    with pytest.raises(ValueError, match="column ZZ and row 1000000"):
+        look(out.getvalue())
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,15 @@ def test_columns_are_recognised_with_a_reason(cells, kind, used, reason):
     assert reason in column.reason
 
 
+def test_a_name_hints_at_an_identifier_only_when_it_names_one():
+    cells = RANDOM.choice(np.arange(20_000, 190_000), ROWS, replace=False)
+    kinds = [
+        look(table(cells, name=name))[1][name].type
+        for name in ("CustomerID", "account no", "account_balance")
+    ]
+    assert kinds == ["identifier", "identifier", "numeric"]
+
+
 def test_stray_words_are_missing_and_their_rows_are_named():
     cells = [str(n % 50) for n in range(ROWS)]
     cells[4], cells[9] = "Refused", "see note"
@@ -158,6 +167,7 @@ def test_json_lines_may_mix_types_and_omit_keys():
         (b"\x1f\x8b and no more", "unreadable_file", "packed"),
         (b"<!DOCTYPE html><p>Sign in", "unreadable_file", "web page"),
         (b'{"a": 1}\n{"a": ', "unreadable_file", "Line 2"),
+        (b'// export\n{"a": 1, "b": 2}\n', "unreadable_file", "Line 1"),
         (b'a,b\n1,x\n2,"y\n3,z\n4,x\n', "unreadable_file", "Line 3"),
         ("name\n" + "\n".join(f"P{n}" for n in range(30)), "no_usable_columns", "identifier"),
     ],
