@@ -44,9 +44,9 @@ def measure(service, path):
     """`hocfs` and further seeds get the first job's vectors, so as to embed only once."""
     from evoc import EVoC
 
-    client, records, started = service.client, records_of(path), time.perf_counter()
+    client, records = service.client, records_of(path)
     job, labels = upload_to_labels(client, path, ignore=["label"])
-    took, truth = time.perf_counter() - started, records.label
+    truth = records.label
     scalars, vectors = stored_vectors(service, job)
     ready = (
         records[scalars]
@@ -59,13 +59,12 @@ def measure(service, path):
     others = [upload_to_labels(client, ready, seed=seed)[1] for seed in (1, 2)]
     row = {
         "k found": job["options"]["k"],
-        "seconds": round(took),
         "auto": ari(truth, labels),
         "auto, seeds 1 and 2": np.mean([ari(truth, each) for each in others]),
         "k-means, silhouette": ari(truth, peers.kmeans_by_silhouette(matrix, starts=3)),
         "EVoC": ari(truth, EVoC(random_state=0).fit_predict(matrix)),
     }
-    for name, params in HOCFS.items():
+    for name, params in HOCFS.items() if len(vectors) > 1 else ():
         paper, labels = upload_to_labels(client, ready, method="hocfs", params=params)
         row[name] = ari(truth, labels)
         if not params:
@@ -135,7 +134,7 @@ def main():
                 )
                 show(
                     ["Set", *table],
-                    [*table.itertuples(), ["**mean**", "", "", *table.iloc[:, 2:].mean()]],
+                    [*table.itertuples(), ["**mean**", "", *table.iloc[:, 1:].mean()]],
                 )
         if "speed" in given.only:
             speed(service, folder / "fashion_products.zip")

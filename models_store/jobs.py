@@ -61,7 +61,7 @@ class Jobs:
                 }
                 show = jobs.update().where(jobs.c.id == row["id"]).values(shown).returning(jobs)
                 job = Job.of(connection.execute(show).one())
-                self.check_room(workspace, connection, adding=0)
+                self._check_room(workspace, connection, adding=0)
                 return job
         except Exception as error:
             self.purge(row["id"])
@@ -77,14 +77,14 @@ class Jobs:
             if source.expired_at:
                 message = "The job's data has passed its retention time. Upload the file again."
                 raise PeakmixError("upload_expired", message, 409)
-            self.check_room(workspace, connection)
+            self._check_room(workspace, connection)
             row = new_row(
                 workspace, "recut", source_id=source.id, options=source.options | {"k": k},
                 filename=source.filename, upload=source.upload,
             )  # fmt: skip
             return Job.of(connection.execute(jobs.insert().values(row).returning(jobs)).one())
 
-    def check_room(self, workspace: str, connection: sa.Connection, adding: int = 1) -> None:
+    def _check_room(self, workspace: str, connection: sa.Connection, adding: int = 1) -> None:
         queued = sa.select(sa.func.count()).where(
             jobs.c.workspace == workspace, jobs.c.status == "queued", jobs.c.kind != "part", VISIBLE
         )

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ _MEDIA_BATCH = 192
 
 class Assigner:
     def __init__(self, model: Model, context: Context) -> None:
-        self.model, self.size, self._context = model, model.size, context
+        self.model, self._context = model, context
         self._scalars = [parser.column for parser in model.parsers]
         self._scalar_names = [column.name for column in self._scalars]
         self._others = [column for column in model.features if not column.is_scalar]
@@ -42,6 +42,10 @@ class Assigner:
         ]
         self._percentiles = model.percentiles[:, 1:].tolist()
         self._floor = np.array([0 if column.levels else -math.inf for column in self._scalars])
+
+    @cached_property
+    def size(self) -> int:
+        return self.model.size
 
     def __call__(self, records: Sequence[Any], explain: bool = False) -> list[Answer]:
         notes = _Notes()

@@ -106,10 +106,11 @@ NeighborRatio = Annotated[float, Field(gt=0, lt=1)] | Literal["auto"]
 
 
 class DpcSdaeParams(PaperParams):
+    batch_size: int = Field(1024, ge=1, le=100_000, description="Rows in a training step.")
     hidden_units: Width | None = Field(None, description="Default: the input's width, to 256.")
     noise: Literal["masking", "gaussian"] = Field("masking", description="The input's corruption.")
     dropout: Share = Field(0.2, description="The share masked, or the Gaussian's deviation.")
-    hidden_dropout: Share | None = Field(None, description="Of hidden units. Default: `dropout`.")
+    hidden_dropout: Share = Field(0.0, description="The share of hidden units dropped.")
     neighbor_ratio: NeighborRatio = Field(0.04, description="Share of pairs within the cutoff.")
     kernel: Literal["gaussian", "cutoff"] = Field("gaussian", description="The density's kernel.")
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pandas as pd
+import torch
 
 from tests.support.data import APPLICANTS, ROOT
 from tests.support.service import PEAKMIX
@@ -53,6 +54,11 @@ def test_neither_help_nor_the_api_imports_torch():
         ended = run(sys.executable, "-X", "importtime", *arguments)
         assert (ended.returncode, "| torch\n" in ended.stderr.replace("  ", "")) == (0, False)
         assert " torch." not in ended.stderr
+
+
+def test_the_gpu_check_runs_or_says_that_there_is_no_gpu():
+    ended = run(sys.executable, "-m", "benchmarks.gpu_check", cwd=ROOT)
+    assert ("embedded job" if torch.cuda.is_available() else "There is no GPU") in ended.stdout
 
 
 def test_the_demo_runs():

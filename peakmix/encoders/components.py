@@ -46,27 +46,26 @@ class Reducer(Stored, frozen=True):
 
 
 def fit_reducer(vectors: Floats, count: int, weight: float | None) -> Reducer:
-    """With no `weight`, each component is brought into the papers' range from 0 to 1.
+    """With a `weight`, the modality weighs about as much as `count` columns. With none, each
+    component is brought into the papers' range from 0 to 1.
 
-    With one, the modality weighs about as much as `count` columns, and its components are mixed
-    by a rotation: principal ones are uncorrelated, so none could be predicted from the others.
+    The components are mixed by a rotation. Principal ones are uncorrelated, so none could be
+    predicted from the others, and scaling each to one range would drown the strong in the weak.
     """
     present = vectors[~np.isnan(vectors[:, 0])]
     present = present if len(present) else np.zeros_like(vectors[:1])
     mean = present.mean(axis=0)
     axes = principal_axes(present - mean, count)
-    reduced, width = (present - mean) @ axes, axes.shape[1]
+    width = axes.shape[1]
+    axes @= np.linalg.qr(np.random.default_rng(0).standard_normal((width, width))).Q
+    reduced = (present - mean) @ axes
     if weight is None:
         span = np.maximum(np.ptp(reduced, axis=0), 1e-12)
         return Reducer(mean=mean, axes=axes / span, base=-reduced.min(axis=0) / span, length=None)
     length = _GAIN * weight * min(count, vectors.shape[1]) ** 0.5
-    rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((width, width))).Q
-    axes = axes @ rotation * (length / (np.sqrt(reduced.var(axis=0).sum()) or 1))
+    axes *= length / (np.sqrt(reduced.var(axis=0).sum()) or 1)
     # In a long vector the direction is what tells; in a short one the length does too.
     is_long = vectors.shape[1] > count
     return Reducer(
-        mean=mean,
-        axes=axes.astype(np.float32),
-        base=np.zeros(width, np.float32),
-        length=length if is_long else None,
+        mean=mean, axes=axes, base=np.zeros(width, np.float32), length=length if is_long else None
     )

@@ -12,11 +12,6 @@ from peakmix.options import DpcSdaeParams
 _MOST_UNITS = 256
 
 
-def hidden_dropout(params: DpcSdaeParams) -> float:
-    """The paper has one dropout ratio, and speaks of both inputs and hidden units."""
-    return params.dropout if params.hidden_dropout is None else params.hidden_dropout
-
-
 def embed(sample: Sample, params: DpcSdaeParams) -> Embedding:
     inputs = unit_inputs(sample)
     x = inputs(sample.rows)
@@ -24,7 +19,7 @@ def embed(sample: Sample, params: DpcSdaeParams) -> Embedding:
         base_recipe(len(x), params),
         noise=params.noise,
         corruption=params.dropout,
-        dropout=[hidden_dropout(params)] * params.layers,
+        dropout=[params.hidden_dropout] * params.layers,
     )
     widths = [params.hidden_units or min(x.shape[1], _MOST_UNITS)] * params.layers
     branch = train_stack(x, (0, x.shape[1]), widths, recipe, params, sample)

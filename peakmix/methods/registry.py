@@ -22,7 +22,6 @@ def settled_params(params: Params, embedding: Embedding, cut: Cut) -> dict[str, 
     settled = params.model_dump() | cut.settled
     if isinstance(params, DpcSdaeParams):
         settled["hidden_units"] = embedding.branches[0].layers[0][0].shape[-1]
-        settled["hidden_dropout"] = dpc_sdae.hidden_dropout(params)
     return settled
 
 

@@ -57,10 +57,10 @@ class Space:
         products = inner(self._x[rows], self._x[columns], self.splits)
         return products.mul_(-2).add_(self._norms[rows]).add_(self._norms[columns].T).mul_(factor)
 
-    def strips(self, rows: int | None = None) -> Iterator[tuple[slice, Tensor]]:
-        """Tiles that reach across all points, for the first `rows` of them."""
+    def strips(self) -> Iterator[tuple[slice, Tensor]]:
+        """Tiles that reach across all points."""
         height = max(16, self.tile_rows * self.tile_columns // len(self))
-        for span in spans(0, min(rows or len(self), len(self)), height):
+        for span in spans(0, len(self), height):
             yield span, self.tile(span)
 
     def distances(self, rows: Indexes, others: Indexes) -> NDArray[np.float64]:
