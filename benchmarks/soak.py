@@ -95,13 +95,16 @@ def main():
                 "with the same labels; one stored result; ended once",
                 f"{same}; {single}; {unchanged}",
             ),
-            ("kills", dict(kills)),
+            ("kills", "; ".join(f"{name}: {count}" for name, count in kills.items())),
             ("jobs run again", len(retried)),
             (
                 "the longest of those, first start to end, s",
                 max(map(duration, retried), default=0.0),
             ),
-            ("`/assign` answers by status", dict(statuses)),
+            (
+                "`/assign` answers by status",
+                "; ".join(f"{status}: {count:,}" for status, count in statuses.items()),
+            ),
             ("API memory at each quarter, MB", [each[0] >> 20 for each in memory]),
             ("largest worker process, MB", [each[1] >> 20 for each in memory]),
         ],

@@ -1,10 +1,10 @@
 """Every accepted job ends exactly once, with the same result, whatever dies."""
 
 import os
-import signal
+import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import psutil
 import pytest
@@ -20,7 +20,7 @@ from worker.broker import TASK, make_celery
 
 FRAME, _ = planted(rows=300)
 DATA = as_bytes(FRAME)
-SLOW = {"params": {"steps": 500}, "k": 7}
+SLOW = {"params": {"steps": 900}, "k": 7}
 LEASE = {"PEAKMIX_LEASE_SECONDS": 3}
 
 
@@ -51,6 +51,22 @@ class Stack:
 
     def worker(self):
         return self.host.trainer().parent()
+
+    def freeze(self, process):
+        """At a moment when it holds no lock on SQLite, which would stop every other process too."""
+
+        def cleanly():
+            process.suspend()
+            until(lambda: process.status() == psutil.STATUS_STOPPED)
+            try:
+                for path in self.api.data.glob("*.db"):
+                    with closing(sqlite3.connect(path, timeout=0.1)) as database:
+                        database.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError:
+                return process.resume()
+            return True
+
+        until(cleanly)
 
     def ends_once(self, job):
         ended = until(lambda: self.client.wait(job))
@@ -103,10 +119,10 @@ def test_a_killed_api_and_then_every_row_keeps_its_label(stack):
 
 def test_a_frozen_worker_wakes_to_find_its_job_taken(stack):
     with start_worker(stack.folder, stack.settings).wait_for("worker ready") as spare:
-        spare.process.send_signal(signal.SIGSTOP)
+        stack.freeze(waiting := psutil.Process(spare.process.pid))
         job, frozen = stack.running(), stack.worker()
-        frozen.suspend()
-        spare.process.send_signal(signal.SIGCONT)
+        stack.freeze(frozen)
+        waiting.resume()
         try:
             ended = stack.client.wait(job)
         finally:
@@ -179,9 +195,9 @@ def test_a_batch_outlives_a_killed_part_and_holds_its_job(distributed):
     batch = stack.api.http.post(
         "/batches", files={"file": big.to_parquet()}, data={"job_id": job}
     ).json()["id"]
+    assert stack.api.http.delete(f"/jobs/{job}").status_code == 409
     until(lambda: any(each["kind"] == "part" for each in stack.host.events("job started")))
     stack.host.trainer().kill()
-    assert stack.api.http.delete(f"/jobs/{job}").status_code == 409
     stack.client.wait(batch, "batches")
     assert (
         stack.client.batch_labels(batch)["cluster"].to_pylist()
