@@ -2,6 +2,7 @@
 
 import time
 
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.access import Access
@@ -49,6 +50,8 @@ class Gate:
             receive = _bounded(receive, headers, self._limit(path))
             if assigning:  # the hot route skips the framework
                 await answer_assign(self._services, scope["workspace"], receive, stamped)
+            elif path == "/assign":
+                raise HTTPException(405, "Use POST.", {"Allow": "POST"})
             else:
                 if path not in _UPLOADS:  # any other body is JSON, whatever `curl -d` calls it
                     others = [each for each in scope["headers"] if each[0] != b"content-type"]

@@ -80,7 +80,11 @@ def _embedded_worker(services: Services) -> Iterator[None]:
     def keep() -> None:
         while not services.stopping.is_set():
             with subprocess.Popen(
-                command, stdin=subprocess.PIPE, env=environment, start_new_session=True
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                env=environment,
+                start_new_session=True,
             ) as worker:
                 while worker.poll() is None and not services.stopping.wait(0.2):
                     pass

@@ -141,6 +141,10 @@ def test_bad_calls_get_problem_documents(client, body, status):
     assert problem(client.http.post("/assign", content=body))[0] == status
 
 
+def test_assign_takes_only_post(client):
+    assert problem(client.http.get("/assign"))[:2] == (405, "method_not_allowed")
+
+
 def test_nan_is_missing_and_no_content_type_is_needed(client, job):
     body = json.dumps(
         {
