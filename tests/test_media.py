@@ -135,3 +135,12 @@ def test_an_encoder_that_cannot_be_loaded_names_raw(monkeypatch, tmp_path):
     monkeypatch.setenv("PEAKMIX_TEXT_ENCODER", str(tmp_path))
     with pytest.raises(PeakmixError, match='"raw"'):
         fit(pd.DataFrame(media.collection(["text"])[1]))
+
+
+def test_images_on_a_plain_ground_count_as_distinct_rows_in_any_order():
+    files, table, _ = media.collection(["image"])
+    first, second = (
+        fit(media.zipped(media.with_table(files, rows)), features="raw", k=6).labels_
+        for rows in (table, table[::-1])
+    )
+    assert first.tolist() == second[::-1].tolist()

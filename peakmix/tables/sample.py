@@ -1,6 +1,7 @@
 """An order for columns and a sample of rows that depend on the typed values alone."""
 
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from peakmix.tables.typed import ROW, matrix_of
 Hashes = NDArray[np.uint64]
 Indexes = NDArray[np.intp]
 _MASK = 2**64 - 1
-_VECTOR_BITS = 32
 
 
 def canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Column], Hashes]:
@@ -92,11 +92,8 @@ def _hashed(block: pa.RecordBatch, column: Column) -> tuple[Cells, Hashes]:
     cells = Cells.of(block[column.name])
     if column.is_scalar:
         return cells, _hash_numbers(cells.values.to_numpy())
-    matrix = matrix_of(block, column.name)
-    if column.type != "vector":  # an encoder's last digits vary with its batch; a sign does not
-        matrix = np.sign(matrix[:, :_VECTOR_BITS])
-    places = np.arange(matrix.shape[1], dtype=np.uint64)
-    return cells, _mix(_hash_numbers(matrix) + places).sum(axis=1)
+    digests = (blake2b(row, digest_size=8).digest() for row in matrix_of(block, column.name))
+    return cells, np.frombuffer(b"".join(digests), np.uint64)
 
 
 def _hash_numbers(values: NDArray[Any]) -> Hashes:
