@@ -2,14 +2,15 @@
 
 from functools import cache
 from http import HTTPMethod
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollector, generate_latest
 
+from models_store.job import Status
 from models_store.store import Store
 
 _METHODS = set(HTTPMethod)
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
-_STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
 
 
 class Metrics:
@@ -34,7 +35,7 @@ class Metrics:
 
     def render(self, store: Store) -> bytes:
         counts, gpus = store.jobs.count_by_status(), store.leases.live_workers()
-        for status in _STATUSES:
+        for status in get_args(Status):
             self._jobs.labels(status).set(counts.get(status, 0))
         self._workers.labels("gpu").set(sum(gpus))
         self._workers.labels("cpu").set(len(gpus) - sum(gpus))

@@ -112,11 +112,11 @@ class Jobs:
         """Even if it was deleted: its files stay for as long as unfinished work needs them."""
         return self.where(jobs.c.id == job.source_id)[0]
 
-    def page(
-        self, workspace: str, kinds: tuple[Kind, ...], limit: int, before: str | None
-    ) -> list[Job]:
+    def page(self, workspace: str, limit: int, before: str | None) -> list[Job]:
         """Newest first."""
-        query = jobs.select().where(jobs.c.workspace == workspace, jobs.c.kind.in_(kinds), VISIBLE)
+        query = jobs.select().where(
+            jobs.c.workspace == workspace, jobs.c.kind.in_(MODEL_KINDS), VISIBLE
+        )
         query = query.where(jobs.c.id < before) if before else query
         with self._engine.connect() as connection:
             return list(

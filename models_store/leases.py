@@ -57,10 +57,8 @@ class Leases:
                 connection, job, stage=stage, fraction=fraction, lease_until=Now() + self._seconds
             )
 
-    def succeed(self, job: Job, result: dict[str, Any]) -> bool:
-        return self._end(
-            job, ended("succeeded", fraction=1, result=result, artifacts=job.attempt_prefix)
-        )
+    def succeed(self, job: Job, result: dict[str, Any]) -> None:
+        self._end(job, ended("succeeded", fraction=1, result=result, artifacts=job.attempt_prefix))
 
     def fail(self, job: Job, error: Notice) -> None:
         self._end(job, ended("failed", error=error.model_dump()))
@@ -78,7 +76,7 @@ class Leases:
         """Give a job back without blame, as a worker does when told to stop."""
         self._end(job, _REQUEUED)
 
-    def fan_out(self, batch: Job, result: dict[str, Any], parts: list[list[str]]) -> bool:
+    def fan_out(self, batch: Job, result: dict[str, Any], parts: list[list[str]]) -> None:
         """The batch now waits, with no lease, and is queued again when its last part succeeds."""
         waiting = {
             "stage": "scoring",
@@ -88,14 +86,13 @@ class Leases:
         }
         with self._engine.begin() as connection:
             if not _update(connection, batch, **waiting):
-                return False
+                return
             for at, blocks in enumerate(parts):
                 row = new_row(
                     batch.workspace, "part", parent_id=batch.id, source_id=batch.source_id,
                     options={"position": at, "blocks": blocks},
                 )  # fmt: skip
                 connection.execute(jobs.insert().values(row))
-        return True
 
     def reclaim_expired(self) -> None:
         expired = jobs.c.lease_until < Now()
@@ -118,7 +115,7 @@ class Leases:
         with self._engine.connect() as connection:
             return list(connection.scalars(sa.select(workers.c.gpu).where(*alive)))
 
-    def _end(self, job: Job, change: dict[str, Any], *conditions: sa.ColumnElement[bool]) -> bool:
+    def _end(self, job: Job, change: dict[str, Any], *conditions: sa.ColumnElement[bool]) -> None:
         with self._engine.begin() as connection:
             parent = jobs.update().where(jobs.c.id == job.parent_id, IS_ACTIVE)
             if job.parent_id:  # its parts end one at a time, so exactly one is the last
@@ -126,7 +123,6 @@ class Leases:
             held = _update(connection, job, *conditions, **change)
             if held and job.parent_id:
                 _tell_batch(connection, parent, job.parent_id, change)
-            return held
 
 
 def _update(

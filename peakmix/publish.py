@@ -21,7 +21,7 @@ from peakmix.methods.registry import cut_points, settled_params
 from peakmix.model import Model, Scorer
 from peakmix.options import Options
 from peakmix.peaks.centers import Centers
-from peakmix.peaks.space import Indexes, Space
+from peakmix.peaks.space import Space
 from peakmix.profiles.describe import describe
 from peakmix.profiles.members import Members
 from peakmix.profiles.outliers import distance_bounds, value_bounds
@@ -30,7 +30,7 @@ from peakmix.profiles.quality import assess
 from peakmix.results import Bins, UnusableFile
 from peakmix.tables.schema import Schema
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW
+from peakmix.tables.typed import ROW, Indexes
 from peakmix.workset import Workset
 
 
@@ -97,9 +97,7 @@ def publish(
         percentiles=percentiles[by_size],
         typical=profile.typical_of(trained.feature_names),
         baseline=[
-            Bins(**dict(d))
-            for d in profile.distributions.columns
-            if d.column in set(trained.feature_names)
+            Bins(**dict(each.distribution)) for each in profile.columns.values() if each.column.used
         ],
         clusters=profile.clusters,
     )

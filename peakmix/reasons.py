@@ -7,7 +7,6 @@ import numpy as np
 
 from peakmix.model import Model, Scores
 from peakmix.profiles.bins import in_user_units
-from peakmix.tables.schema import FILE_TYPES
 from peakmix.tables.typed import Floats, Rows
 
 _MOST_TRIED, _MOST_GIVEN, _CHUNK_ROWS = 64, 5, 1024
@@ -40,12 +39,11 @@ def give_reasons(
         ]
         for values in model.typical.tolist()
     ]
-    shown = [column.type not in (*FILE_TYPES, "vector", "text") for column in columns]
     return [
         [
             {
                 "column": columns[at].given_as,
-                "value": record.get(columns[at].name) if shown[at] else None,
+                "value": record.get(columns[at].name) if columns[at].is_scalar else None,
                 "runner_up_value": typical[runner_up][at],
                 "effect": fall[at],
             }

@@ -9,19 +9,20 @@ from models_store.database import Now
 from models_store.job import ACTIVE, VISIBLE, ended, prefix_of
 from models_store.store import Store
 from models_store.tables import jobs
-from peakmix.errors import PeakmixError
+from peakmix.errors import Notice
 from peakmix.workset import PREVIEWS, WORK
 from worker.broker import Broker
 from worker.logs import log
 
-NO_GPU = PeakmixError(
-    "no_gpu", "No worker with a GPU is alive. Start one, or set device to 'auto' or 'cpu'."
+NO_GPU = Notice(
+    code="no_gpu",
+    message="No worker with a GPU is alive. Start one, or set device to 'auto' or 'cpu'.",
 )
 
 
 def start_reconciler(
     store: Store, broker: Broker, stop: threading.Event, *extra: Callable[[], None]
-) -> threading.Thread:
+) -> None:
     steps: list[Callable[[], None]] = [
         *extra,
         store.leases.reclaim_expired,
@@ -43,9 +44,7 @@ def start_reconciler(
                     )
             stop.wait(store.settings.tick_seconds)
 
-    thread = threading.Thread(target=run, name="reconciler", daemon=True)
-    thread.start()
-    return thread
+    threading.Thread(target=run, name="reconciler", daemon=True).start()
 
 
 def _fail_without_gpu(store: Store) -> None:
@@ -54,9 +53,7 @@ def _fail_without_gpu(store: Store) -> None:
     if store.jobs.where(*waiting) and not any(store.leases.live_workers()):
         with store.engine.begin() as connection:
             connection.execute(
-                jobs.update()
-                .where(*waiting)
-                .values(ended("failed", error=NO_GPU.notice.model_dump()))
+                jobs.update().where(*waiting).values(ended("failed", error=NO_GPU.model_dump()))
             )
 
 

@@ -21,6 +21,7 @@ from app.routes.common import (
 from app.services import Shared, Workspace
 from app.views import JobPage, JobView
 from models_store.job import MODEL_KINDS
+from peakmix.errors import PeakmixError
 from peakmix.options import ClusterCount, parse_options
 from peakmix.reading import Inspection
 from worker.reconciler import NO_GPU
@@ -45,7 +46,7 @@ def create_job(
     """Upload a file, and start to cluster it."""
     given = parse_options(options_text(options))
     if given.device == "cuda" and not any(services.store.leases.live_workers()):
-        raise NO_GPU
+        raise PeakmixError(NO_GPU.code, NO_GPU.message)
     job = services.store.jobs.submit(
         workspace, "fit", file.file, idempotency_key or None,
         options=given.model_dump(), device=given.device, filename=filename_of(file),
@@ -75,7 +76,7 @@ def list_jobs(
     before: Annotated[str | None, Query(pattern="^[0-9a-f]{32}$")] = None,
 ) -> JobPage:
     """The workspace's jobs, newest first."""
-    found = services.store.jobs.page(workspace, MODEL_KINDS, limit + 1, before)
+    found = services.store.jobs.page(workspace, limit + 1, before)
     views = [JobView.of(job, table=None, unusable=[]) for job in found[:limit]]
     return JobPage(jobs=views, next=views[-1].id if len(found) > limit else None)
 

@@ -16,8 +16,9 @@ def principal_axes(centered: Floats, count: int) -> Floats:
     A wide matrix is first narrowed by subspace iteration (Halko, Martinsson and Tropp 2011).
     """
     rows, width = centered.shape
-    basis = np.eye(width, dtype=centered.dtype) if width <= 4 * count else None
-    if basis is None:
+    if width <= 4 * count:
+        basis = np.eye(width, dtype=centered.dtype)
+    else:
         basis = np.random.default_rng(0).standard_normal((width, count + 16)).astype(centered.dtype)
         for _ in range(3):
             basis = np.linalg.qr(centered.T @ (centered @ basis)).Q

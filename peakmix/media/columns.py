@@ -25,7 +25,7 @@ from peakmix.tables.archive import Archive
 from peakmix.tables.cells import MISSING, Cells, as_text
 from peakmix.tables.formats import open_archive
 from peakmix.tables.raw import RawTable
-from peakmix.tables.schema import FILE_TYPES, Column, Schema
+from peakmix.tables.schema import Column, Schema
 from peakmix.tables.typed import Embedder, Floats, raw_column
 
 Opener = Callable[[str], bytes]
@@ -67,9 +67,7 @@ def as_item(featurizer: Featurizer, cell: str, open_file: Opener) -> Item:
 def plan_featurizers(
     raw: RawTable, schema: Schema, options: Options, context: Context
 ) -> dict[str, Featurizer]:
-    columns = [
-        column for column in schema.with_role("feature") if column.type in (*FILE_TYPES, "text")
-    ]
+    columns = [column for column in schema.with_role("feature") if column.is_media]
     if columns and not (find_spec("PIL") and find_spec("av")):
         message = "Text and media need the `media` extra: pip install '.[media]' in the checkout."
         raise PeakmixError("media_not_installed", message)

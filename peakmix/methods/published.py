@@ -39,6 +39,10 @@ def base_recipe(rows: int, params: PublishedParams) -> Recipe:
     return Recipe("sigmoid", steps, batch, params.learning_rate, "adagrad", epsilon=params.epsilon)
 
 
+def _fine_tune_rate(params: PublishedParams) -> float:
+    return params.fine_tune_rate or params.learning_rate / 10
+
+
 def train_stack(
     x: Floats,
     span: tuple[int, int],
@@ -50,7 +54,7 @@ def train_stack(
     tuning = replace(
         recipe,
         steps=recipe.steps * params.fine_tune_epochs // params.epochs,
-        rate=params.fine_tune_rate or params.learning_rate / 10,
+        rate=_fine_tune_rate(params),
     )
     trainer = Trainer(sample.device, sample.seed)
     layers = trainer.train_by_layers(x[:, slice(*span)], widths, recipe, tuning, sample.progress)
@@ -71,14 +75,13 @@ def cut(space: Space, k: int | None, params: PublishedParams) -> Cut:
     rounds = find_knee(gamma, len(space))
     errors = split_errors(gamma[: rounds[-1].points]) if rounds else {}
     scores = {
-        knee: min(errors.values()) / (error or 1) if error else 1.0
-        for knee, error in errors.items()
+        knee: min(errors.values()) / error if error else 1.0 for knee, error in errors.items()
     }
     tops = ranked[: k or (rounds[-1].knee if rounds else len(ranked))]
     centers = Centers.of(space.points[tops], np.arange(len(tops)), list(space.splits))
     settled = {
         "neighbor_ratio": ratio,
-        "fine_tune_rate": params.fine_tune_rate or params.learning_rate / 10,
+        "fine_tune_rate": _fine_tune_rate(params),
     }
     return Cut(centers, peaks, scores, rounds, settled)
 

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from peakmix.peaks.space import Indexes, Space, spans
+from peakmix.peaks.space import Space, spans
+from peakmix.tables.typed import Indexes
 
 Kernel = Literal["gaussian", "cutoff"]
 _CUTOFF_ROWS = 3000

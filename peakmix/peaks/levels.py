@@ -6,8 +6,9 @@ import numpy as np
 
 from peakmix.peaks.refine import agreement, by_means, by_mixture, renumbered
 from peakmix.peaks.silhouette import Silhouettes
-from peakmix.peaks.space import Indexes, Space
+from peakmix.peaks.space import Space
 from peakmix.peaks.tree import Tree, one_hot
+from peakmix.tables.typed import Indexes
 
 MOST_FOUND = 64
 _SHORTLIST = 6

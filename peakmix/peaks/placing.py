@@ -3,9 +3,8 @@
 import numpy as np
 
 from peakmix.peaks.centers import Centers
-from peakmix.peaks.space import Indexes
 from peakmix.peaks.tree import sums_by
-from peakmix.tables.typed import Floats
+from peakmix.tables.typed import Floats, Indexes
 
 _KEPT = 0.99
 _ROUNDS = 8

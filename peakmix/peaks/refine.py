@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from peakmix.peaks.space import Indexes
 from peakmix.peaks.tree import one_hot, sums_by
-from peakmix.tables.typed import Floats
+from peakmix.tables.typed import Floats, Indexes
 
 _MIXTURE_DIMENSIONS = 8
 

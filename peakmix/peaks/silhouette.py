@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from peakmix.peaks.space import Indexes, Space
+from peakmix.peaks.space import Space
 from peakmix.peaks.tree import one_hot
-from peakmix.tables.typed import Floats
+from peakmix.tables.typed import Floats, Indexes
 
 _MOST_CELLS = 8_000_000
 

@@ -10,9 +10,8 @@ from torch import Tensor
 
 from peakmix.devices import linear
 from peakmix.peaks.metric import inner, paired_inner, paired_squared_distances
-from peakmix.tables.typed import Floats
+from peakmix.tables.typed import Floats, Indexes
 
-Indexes = NDArray[np.intp]
 Span = slice | Tensor
 _PAIR_CELLS = 1 << 21
 

@@ -7,9 +7,8 @@ import numpy as np
 from peakmix.profiles.bins import Values, bin_numbers, in_user_units, in_words, make_bins, quantiles
 from peakmix.profiles.members import Members
 from peakmix.results import Distribution, Trait
-from peakmix.tables.sample import Indexes
 from peakmix.tables.schema import Column
-from peakmix.tables.typed import Floats, numbers_of
+from peakmix.tables.typed import Floats, Indexes, numbers_of
 
 
 @dataclass(frozen=True)

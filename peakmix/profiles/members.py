@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from peakmix.tables.sample import Indexes, evenly, take_rows
-from peakmix.tables.schema import FILE_TYPES, Column, Schema
+from peakmix.tables.sample import evenly, take_rows
+from peakmix.tables.schema import Column, Schema
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW, Floats, written
+from peakmix.tables.typed import ROW, Floats, Indexes, written
 
 _MOST_ROWS, _MOST_CELLS, _LEAST_EACH = 40_000, 800_000, 200
 _EXAMPLES = 6
@@ -44,9 +44,7 @@ class Members:
         picks = [evenly(rows, each) for rows in np.split(by_cluster, np.cumsum(sizes)[:-1])]
         counts = np.array(list(map(len, picks)))
         names = [column.name for column in columns]
-        names += [
-            written(column.name) for column in columns if column.type in (*FILE_TYPES, "text")
-        ]
+        names += [written(column.name) for column in columns if column.is_media]
         examples = [
             start + np.argsort(distances[rows], kind="stable")[:_EXAMPLES]
             for start, rows in zip(np.cumsum(counts) - counts, picks, strict=True)
@@ -68,7 +66,7 @@ class Members:
         return [
             (place, column, row, cell)
             for place, column in enumerate(self.table.columns)
-            if column.used and column.type in (*FILE_TYPES, "text") and not column.source
+            if column.used and column.is_media and not column.source
             for row, cell in zip(
                 self.row_numbers(positions),
                 self.block[written(column.name)].take(positions).to_pylist(),

@@ -6,10 +6,9 @@ import numpy as np
 
 from peakmix.profiles.bins import Values
 from peakmix.tables.cells import Cells
-from peakmix.tables.sample import Indexes
 from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import Floats
+from peakmix.tables.typed import Floats, Indexes
 
 _SLACK = 0.5
 

@@ -7,10 +7,10 @@ import numpy as np
 from peakmix.encoders.embedding import Layout
 from peakmix.peaks.refine import by_means, overlaps, renumbered
 from peakmix.peaks.silhouette import Silhouettes
-from peakmix.peaks.space import Indexes, Space
+from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
 from peakmix.results import Quality
-from peakmix.tables.typed import Floats
+from peakmix.tables.typed import Floats, Indexes
 
 _DRAWS, _DRAW_ROWS, _MOST_ROWS = 4, 600, 2500
 _CLEAR_SILHOUETTE, _CLEAR_STABILITY = 0.35, 0.8

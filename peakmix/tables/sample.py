@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from peakmix.tables.cells import Cells
 from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW, matrix_of
+from peakmix.tables.typed import ROW, Indexes, matrix_of
 
 Hashes = NDArray[np.uint64]
-Indexes = NDArray[np.intp]
 _MASK = 2**64 - 1
 
 

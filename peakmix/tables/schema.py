@@ -40,6 +40,11 @@ class Column(ColumnSummary, frozen=True):
         return self.source or self.name
 
     @property
+    def is_media(self) -> bool:
+        """Whether a featurizer makes its cells into vectors."""
+        return self.type in (*FILE_TYPES, "text")
+
+    @property
     def is_scalar(self) -> bool:
         """Whether a cell becomes one number."""
         return self.type in SCALAR_TYPES

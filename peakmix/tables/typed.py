@@ -16,6 +16,7 @@ ROW = ""
 LARGEST_COMPONENT = 1e15
 """A vector with anything larger, or with NaN, counts as missing."""
 Floats = NDArray[np.floating[Any]]
+Indexes = NDArray[np.intp]
 Embedder = Callable[[list[str], NDArray[np.int64]], Floats]
 """Turns a column's cells, given with their row numbers, into vectors; NaN where there is none."""
 
