@@ -72,6 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("file", type=Path)
     fit.add_argument("--options", metavar="JSON", help="the same as for POST /jobs")
     fit.add_argument("-k", "--k", type=int, help="the number of clusters")
+    fit.add_argument("--view", type=int, help="which of the table's groupings to publish")
     fit.add_argument("--ignore", action="append", metavar="COLUMN", help="may be repeated")
     fit.add_argument("--outcome", metavar="COLUMN")
     fit.add_argument(
@@ -148,7 +149,7 @@ def _fit(arguments: argparse.Namespace) -> None:
 
     flags = {
         name: value
-        for name in ("k", "ignore", "outcome")
+        for name in ("k", "view", "ignore", "outcome")
         if (value := getattr(arguments, name)) is not None
     }
     fit_file(arguments.file, arguments.options, flags, arguments.model, arguments.labels)

@@ -77,6 +77,9 @@ def summary(result: Clusters) -> str:
         lines += ["", f"{cluster.id}: {cluster.name} ({cluster.size:,} rows, {cluster.share:.0%})"]
         lines += [f"    {trait.text}" for trait in cluster.traits[:4]]
         lines += [f"    {_outcome(cluster.outcome)}"] if cluster.outcome else []
+    lines += [""] * (len(result.views) > 1)
+    for view in result.views[1:]:
+        lines.append(f"--view {view.id} gives {view.k} clusters by {', '.join(view.columns)}")
     return "\n".join(lines)
 
 

@@ -26,11 +26,13 @@ def arguments(description, parts=(), data=True, **options):
     if parts:
         parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     for name, default in options.items():
-        parser.add_argument(
-            f"--{name.replace('_', '-')}",
-            type=type(default) if default is not None else str,
-            default=default,
-        )
+        flag = f"--{name.replace('_', '-')}"
+        if default is False:
+            parser.add_argument(flag, action="store_true")
+        else:
+            parser.add_argument(
+                flag, type=str if default is None else type(default), default=default
+            )
     given = parser.parse_args()
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     return given
@@ -93,6 +95,12 @@ def peak_memory(processes):
         yield peak
     finally:
         done.set()
+
+
+def mean_and_error(values):
+    """The mean with its standard error, leaving out blanks."""
+    values = pd.Series(values, dtype=float)
+    return f"{values.mean():.3f} ± {values.sem():.3f}"
 
 
 def show(header, rows):

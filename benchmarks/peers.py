@@ -5,10 +5,11 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from sklearn.cluster import KMeans
+from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import silhouette_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -51,6 +52,14 @@ def kmeans_by_silhouette(matrix, most=20, seed=0, starts=1):
         found,
         key=lambda labels: silhouette_score(matrix, labels, sample_size=5000, random_state=seed),
     )
+
+
+def hdbscan(matrix):
+    """No cluster under 2% of the rows. Each row of noise joins its nearest clustered row."""
+    labels = HDBSCAN(max(5, len(matrix) // 50), min_samples=5, copy=True).fit_predict(matrix)
+    if not (kept := labels >= 0).any():
+        return labels
+    return KNeighborsClassifier(1).fit(matrix[kept], labels[kept]).predict(matrix)
 
 
 def split(frame, categorical):

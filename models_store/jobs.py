@@ -71,7 +71,7 @@ class Jobs:
                 return twin
             raise
 
-    def submit_recut(self, workspace: str, source_id: str, k: int) -> Job:
+    def submit_recut(self, workspace: str, source_id: str, k: int, view: int) -> Job:
         with self._engine.begin() as connection:
             source = lock(connection, workspace, source_id).require_success()
             if source.expired_at:
@@ -79,7 +79,8 @@ class Jobs:
                 raise PeakmixError("upload_expired", message, 409)
             self._check_room(workspace, connection)
             row = new_row(
-                workspace, "recut", source_id=source.id, options=source.options | {"k": k},
+                workspace, "recut", source_id=source.id,
+                options=source.options | {"k": k, "view": view},
                 filename=source.filename, upload=source.upload,
             )  # fmt: skip
             return Job.of(connection.execute(jobs.insert().values(row).returning(jobs)).one())

@@ -82,8 +82,10 @@ class Client:
     def rename(self, job_id: str, cluster: int, name: str) -> Json:
         return self._json("PATCH", f"/jobs/{job_id}/clusters/{cluster}", json={"name": name})
 
-    def recut(self, job_id: str, k: int) -> Json:
-        return self.wait(self._json("POST", f"/jobs/{job_id}/recut", json={"k": k})["id"])
+    def recut(self, job_id: str, k: int | None = None, *, view: int | None = None) -> Json:
+        """Publish another `k`, or another of the job's views, as a new job."""
+        body = {"k": k, "view": view}
+        return self.wait(self._json("POST", f"/jobs/{job_id}/recut", json=body)["id"])
 
     def download_model(self, job_id: str, path: str | Path) -> None:
         Path(path).write_bytes(self._call("GET", f"/jobs/{job_id}/model").content)

@@ -37,6 +37,7 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         k: int | None = None,
         *,
         method: Method = "auto",
+        view: int = 0,
         ignore: list[str] | None = None,
         describe: list[str] | None = None,
         outcome: str | None = None,
@@ -49,7 +50,7 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
     ) -> None:
         self.k, self.method, self.ignore, self.describe = k, method, ignore, describe
         self.outcome, self.columns, self.table, self.features = outcome, columns, table, features
-        self.params, self.seed, self.device = params, seed, device
+        self.params, self.seed, self.device, self.view = params, seed, device, view
 
     def fit(self, X: Any, y: object = None) -> Self:  # noqa: N803
         """`y` is ignored."""

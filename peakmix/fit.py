@@ -1,92 +1,113 @@
-"""A fit from end to end: read, sample, embed, cut. Also the re-cut, which skips the first three."""
+"""A fit from end to end: read, sample, survey, cut. A re-cut skips the first three."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from peakmix.context import Context, serial_blas
 from peakmix.devices import choose_device
 from peakmix.errors import Notice, PeakmixError
 from peakmix.media.columns import opener
+from peakmix.methods.auto.remote import find_remote
 from peakmix.methods.base import Sample
-from peakmix.methods.registry import train_embedding
+from peakmix.methods.registry import survey_sample
 from peakmix.model import Model
 from peakmix.options import Options
-from peakmix.progress import within
+from peakmix.progress import Progress, within
 from peakmix.publish import Fitted, Trained, publish
 from peakmix.reading import read_for_fit
-from peakmix.tables.sample import canonical_order, evenly, rank_rows, take_rows
+from peakmix.survey import Grouping, Survey
+from peakmix.tables.sample import Ranked, rows_at
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import Rows
+from peakmix.tables.typed import Indexes, Rows
 from peakmix.workset import BLOCKS, WORKSET, Workset
 
 MIN_ROWS = 5
-_SAMPLE_CELLS = 40_000_000
 
 
 def fit(data: Any, options: Options, folder: Path, context: Context) -> Fitted:
     """Cluster a file or a table in memory. `folder` receives the model and its files."""
-    params, device = options.method_params(), choose_device(options.device)
+    choose_device(options.device)  # refuses a missing GPU before the file is read
     with TemporaryDirectory(prefix="peakmix-") as scratch, serial_blas():
         reading = read_for_fit(
             data, options, folder / BLOCKS, Path(scratch), context.within(0, 0.4)
         )
-        schema, blocks, warnings = (
-            reading.table.schema,
-            reading.table.blocks,
-            reading.table.warnings,
-        )
-        features, hashes = canonical_order(blocks, schema.with_role("feature"))
-        order, distinct = rank_rows(hashes)
-        _check_size(options.k, schema.rows, len(distinct))
-        chosen = evenly(order, min(params.sample_rows, _SAMPLE_CELLS // len(features)), distinct)
+        schema, warnings = reading.table.schema, reading.table.warnings
+        ranked = Ranked.of(reading.table.blocks, schema.with_role("feature"))
+        _check_size(options.k, schema.rows, len(ranked.firsts))
+        chosen, sample = draw_sample(ranked, options, within(context.progress, 0.4, 0.7))
         if len(chosen) < schema.rows and options.method != "auto":
             message = (
                 f"Fitted on a sample of {len(chosen):,} of the {schema.rows:,} rows, and labelled "
                 "them all. See params.sample_rows."
             )
             warnings.append(Notice(code="sampled", message=message))
-        names = [column.name for column in features]
-        rows = Rows.of(take_rows(blocks, chosen, names), features)
-        sample = Sample(
-            rows, features, options.seed, device, within(context.progress, 0.4, 0.7), options.k
-        )
-        embedding = train_embedding(sample, params)
+        survey = survey_sample(sample, options.method_params())
         workset = Workset(
-            order=order,
-            distinct=len(distinct),
+            order=ranked.order,
+            distinct=len(ranked.firsts),
             sample=chosen,
-            points=embedding(rows),
+            survey=survey,
             warnings=warnings,
         )
         (folder / WORKSET).write_bytes(workset.to_bytes())
-        trained = Trained(schema, names, reading.media.featurizers, embedding, blocks, workset)
+        trained = Trained(schema, reading.media.featurizers, ranked.blocks, workset, sample, survey)
         fitted = publish(trained, options, folder, context.within(0.7, 1), reading.media.open)
         return fitted.model_copy(update={"unusable": reading.media.unusable})
 
 
+def draw_sample(ranked: Ranked, options: Options, progress: Progress) -> tuple[Indexes, Sample]:
+    """An even sample and its rows' positions. For `auto`, rows of any remote group join it."""
+    chosen, remote = ranked.choose(options.method_params().sample_rows), None
+    rows = rows_at(ranked.blocks, chosen, ranked.features)
+    if options.method == "auto":
+        remote, joining = find_remote(ranked, rows.values)
+        if len(joining := joining[~np.isin(joining, chosen)]):
+            chosen = np.r_[chosen, joining]
+            rows = rows_at(ranked.blocks, chosen, ranked.features)
+    device = choose_device(options.device)
+    return chosen, Sample(rows, ranked.features, options.seed, device, progress, remote)
+
+
 def recut(
-    model: Model, k: int, folder: Path, context: Context, upload: Path | None = None
+    model: Model, k: int, view: int, folder: Path, context: Context, upload: Path | None = None
 ) -> Fitted:
-    """Cut an earlier fit's points into `k` clusters. `folder` must hold its working set.
+    """Publish a view of an earlier fit with `k` clusters. `folder` must hold its working set.
 
     The `upload`, if it is still at hand, supplies the previews of the new examples.
     """
     workset = Workset.from_bytes((folder / WORKSET).read_bytes())
     _check_size(k, model.table.rows, workset.distinct)
+    blocks = Spool(folder / BLOCKS)
+    rows = rows_at(blocks, workset.sample, model.features)
+    survey = workset.survey or _survey_of(model, rows)
+    options = model.options.model_copy(update={"k": k, "view": view, "device": "auto"})
+    device = choose_device(options.device)
+    sample = Sample(rows, model.features, options.seed, device, context.progress, survey.remote)
+    same = (k, view) == (model.clusters.k, model.options.view)
     trained = Trained(
         model.table,
-        model.feature_names,
         model.featurizers,
-        model.score.embedding,
-        Spool(folder / BLOCKS),
+        blocks,
         workset,
+        sample,
+        survey,
+        model.score if same else None,
     )
-    options = model.options.model_copy(update={"k": k, "device": "auto"})
     with serial_blas():
         return publish(
             trained, options, folder, context, opener(upload, context.limits) if upload else None
         )
+
+
+def _survey_of(model: Model, rows: Rows) -> Survey:
+    """What a fit of format 1 knew: one embedding, and its clusters."""
+    embedding = model.score.embedding
+    view = Grouping(space=embedding, labels=model.score(rows).cluster)
+    scores = {each.k: each.score for each in model.clusters.scores}
+    return Survey(learned=embedding, layout=embedding.layout, views=[view], scores=scores)
 
 
 def _check_size(k: int | None, rows: int, distinct: int) -> None:

@@ -1,7 +1,7 @@
 """Everything that a user may set for a fit, declared once for every interface."""
 
 import codecs
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -15,7 +15,8 @@ ColumnType = Literal[
 Method = Literal["auto", "dpc-sdae", "hocfs"]
 Device = Literal["auto", "cpu", "cuda"]
 Features = Literal["pretrained", "raw"]
-MAX_CLUSTERS = 500
+MAX_CLUSTERS, MOST_VIEWS = 500, 3
+ViewId = Annotated[int, Field(ge=0, lt=MOST_VIEWS, strict=True)]
 ClusterCount = Annotated[int, Field(ge=1, le=MAX_CLUSTERS, strict=True)]
 
 
@@ -139,6 +140,7 @@ class Options(Strict):
 
     method: Method = Field("auto", description="The default, or one of the two papers.")
     k: ClusterCount | None = Field(None, description="The number of clusters; found when absent.")
+    view: ViewId = Field(0, description="Which of the table's groupings to publish; see `views`.")
     ignore: list[str] = Field([], description="Columns to leave out.")
     describe: list[str] = Field([], description="Columns that are profiled but never fitted.")
     outcome: str | None = Field(None, description="A column summarised per cluster, not fitted.")
@@ -164,6 +166,12 @@ class Options(Strict):
                     f"The options name a column {quoted(name)} that the file does not have."
                     + nearest_name(name, known),
                 )
+
+
+def unknown_view(view: int | None, known: Iterable[int]) -> PeakmixError:
+    """The refusal of a view that the table does not have."""
+    message = f"There is no view {view}. This table's views are: {', '.join(map(str, known))}."
+    return PeakmixError("unknown_view", message)
 
 
 def parse_options(given: str | bytes | Mapping[str, Any] | None) -> Options:

@@ -1,6 +1,6 @@
 """From a trained embedding to a model: cut, label every row, describe, and write it all down."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +10,15 @@ from pydantic import BaseModel
 
 from peakmix import workset as files
 from peakmix.context import Context
-from peakmix.devices import choose_device
-from peakmix.encoders.embedding import Embedding
 from peakmix.errors import Notice, PeakmixError
 from peakmix.labels import label_block, score_block, write_parquet
 from peakmix.media.columns import Opener
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.previews import write_previews
-from peakmix.methods.registry import cut_points, settled_params
+from peakmix.methods.base import Cut, Sample
+from peakmix.methods.registry import cut_sample, settled_params
 from peakmix.model import Model, Scorer
-from peakmix.options import Options
+from peakmix.options import Options, unknown_view
 from peakmix.peaks.centers import Centers
 from peakmix.peaks.space import Space
 from peakmix.profiles.describe import describe
@@ -27,7 +26,9 @@ from peakmix.profiles.members import Members
 from peakmix.profiles.outliers import distance_bounds, value_bounds
 from peakmix.profiles.plots import decision_graph, map_points
 from peakmix.profiles.quality import assess
-from peakmix.results import Bins, UnusableFile
+from peakmix.profiles.views import other_views
+from peakmix.results import Bins, UnusableFile, View
+from peakmix.survey import Survey
 from peakmix.tables.schema import Schema
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import ROW, Indexes
@@ -36,12 +37,16 @@ from peakmix.workset import Workset
 
 @dataclass(frozen=True)
 class Trained:
+    """What a fit or a re-cut has at hand before it cuts."""
+
     table: Schema
-    feature_names: list[str]
     featurizers: dict[str, Featurizer]
-    embedding: Embedding
     blocks: Spool
     workset: Workset
+    sample: Sample
+    survey: Survey
+    standing: Scorer | None = None
+    """A re-cut that asks for the clusters it has keeps their centres, whatever machine it is on."""
 
 
 class Fitted(BaseModel):
@@ -53,14 +58,15 @@ class Fitted(BaseModel):
 def publish(
     trained: Trained, options: Options, folder: Path, context: Context, open_file: Opener | None
 ) -> Fitted:
-    embedding, work, params = trained.embedding, trained.workset, options.method_params()
+    work, sample, params = trained.workset, trained.sample, options.method_params()
     context.progress("finding peaks", 0)
-    space = Space(work.points, embedding.splits, choose_device(options.device))
-    cut = cut_points(space, options.k, embedding.layout, params)
+    cut = _cut(trained, options)
+    embedding, features = cut.embedding, sample.columns
+    names = [column.name for column in features]
+    space = Space(embedding(sample.rows), embedding.splits, sample.device)
     centers = _occupied(cut.centers, space, options.k)
-    near = centers.nearest(work.points)
+    near = centers.nearest(space.points)
     percentiles, reach = distance_bounds(near.cluster, near.distance)
-    features = trained.table.named(trained.feature_names)
     low, high = value_bounds(trained.blocks, features)
     score = Scorer(embedding=embedding, centers=centers, reach=reach, low=low, high=high)
 
@@ -79,41 +85,55 @@ def publish(
 
     context.progress("describing", 0.9)
     members = Members.draw(trained.table, trained.blocks, work.order, labels, distances)
-    assessment = assess(space, labels[work.sample], embedding.layout)
+    assessment = assess(cut, sample, space, labels[work.sample])
     profile = describe(members, trained.blocks, labels, assessment, cut.scores)
+    own = View.of(options.view, centers.k, profile.clusters.influence)
+    others = other_views(trained.survey, sample, labels[work.sample], options.view)
+    clusters = profile.clusters.model_copy(update={"views": [own, *others]})
     settled = {
         "k": centers.k,
         "device": space.device.type,
-        "params": settled_params(params, embedding, cut),
+        "params": settled_params(params, cut),
     }
     model = Model(
         options=options.model_copy(update=settled | {"table": trained.table.conventions}),
         table=trained.table,
-        feature_names=trained.feature_names,
+        feature_names=names,
         featurizers=trained.featurizers,
         score=Scorer(
             embedding=embedding, centers=centers, reach=reach[by_size], low=low, high=high
         ),
         percentiles=percentiles[by_size],
-        typical=profile.typical_of(trained.feature_names),
+        typical=profile.typical_of(names),
         baseline=[
             Bins(**dict(each.distribution)) for each in profile.columns.values() if each.column.used
         ],
-        clusters=profile.clusters,
+        clusters=clusters,
     )
-    graph = decision_graph(cut, row_numbers, labels[work.sample])
+    graph = decision_graph(cut, row_numbers[cut.searched], labels[work.sample[cut.searched]])
     for name, content in {
         files.MODEL: model.to_bytes(),
         files.MAP_POINTS: map_points(space, row_numbers, labels[work.sample]).to_bytes(),
-        files.CLUSTERS: profile.clusters.model_dump_json().encode(),
+        files.CLUSTERS: clusters.model_dump_json().encode(),
         files.GRAPH: graph.model_dump_json().encode(),
         files.DISTRIBUTIONS: profile.distributions.model_dump_json().encode(),
     }.items():
         (folder / name).write_bytes(content)
     write_previews(members.examples_by_column(), open_file, folder / files.PREVIEWS, context.limits)
     return Fitted(
-        model=model, warnings=work.warnings + profile.warnings(asked=options.k is not None)
+        model=model,
+        warnings=work.warnings + profile.warnings(options.k is not None, embedding.layout),
     )
+
+
+def _cut(trained: Trained, options: Options) -> Cut:
+    survey = trained.survey
+    if options.view >= (count := len(survey.views) or 1):
+        raise unknown_view(options.view, range(count))
+    cut = cut_sample(survey, trained.sample, options.k, options.view, options.method_params())
+    if trained.standing:
+        return replace(cut, embedding=trained.standing.embedding, centers=trained.standing.centers)
+    return cut
 
 
 def _occupied(centers: Centers, space: Space, k: int | None) -> Centers:

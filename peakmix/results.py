@@ -1,9 +1,9 @@
 """What a fit and an assignment report. These are also the bodies of the HTTP answers."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from peakmix.errors import Notice
 
@@ -17,7 +17,9 @@ class Alternative(BaseModel):
 
 class Quality(BaseModel):
     silhouette: float = Field(description="From -1 to 1, in the embedding.")
-    stability: float = Field(description="From 0 to 1: how well subsamples give the clusters back.")
+    stability: float = Field(
+        description="From 0 to 1: how well other trainings give the clusters back."
+    )
     verdict: Literal["clear", "weak", "none"]
 
 
@@ -64,6 +66,21 @@ class Influence(BaseModel):
     influence: float = Field(description="The share of its variation that the clusters explain.")
 
 
+class View(BaseModel):
+    """One way to group the rows. A table often holds several."""
+
+    id: int = Field(description="Pass it as `view` to a re-cut, to publish this grouping.")
+    k: int = Field(description="Its number of clusters.")
+    columns: list[str] = Field(description="Up to five columns that drive it, strongest first.")
+
+    @classmethod
+    def of(cls, number: int, k: int, influence: list[Influence]) -> "View":
+        """Names the columns with at least a third of the strongest one's influence."""
+        least = max((each.influence for each in influence), default=0) / 3
+        columns = [each.column for each in influence[:5] if k > 1 and each.influence >= least]
+        return cls(id=number, k=k, columns=columns)
+
+
 class Clusters(BaseModel):
     k: int
     alternatives: list[Alternative] = Field(description="Other values of k worth a look.")
@@ -72,6 +89,13 @@ class Clusters(BaseModel):
     influence: list[Influence] = Field(description="The columns of the fit, strongest first.")
     outcome: Outcome | None = Field(None, description="Over the whole table.")
     clusters: list[Cluster]
+    views: list[View] = Field([], description="Up to three different groupings, this one first.")
+
+    @model_validator(mode="after")
+    def _at_least_its_own_view(self) -> Self:
+        """Results that were stored in format 1 list none."""
+        self.views = self.views or [View.of(0, self.k, self.influence)]
+        return self
 
     def renamed(self, names: Mapping[int, str]) -> "Clusters":
         clusters = [

@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 
 from peakmix.errors import PeakmixError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def _set_aside(array: NDArray[Any], info: SerializationInfo[Any]) -> str:

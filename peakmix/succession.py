@@ -7,7 +7,7 @@ import numpy as np
 from peakmix.model import Model
 from peakmix.profiles.bins import in_user_units
 from peakmix.results import Move
-from peakmix.tables.sample import evenly, take_rows
+from peakmix.tables.sample import evenly, rows_at
 from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import Rows
@@ -23,7 +23,7 @@ def map_clusters(old: Model, new: Model, folder: Path) -> list[Move]:
     """
     if (folder / WORKSET).exists():
         chosen = evenly(Workset.from_bytes((folder / WORKSET).read_bytes()).sample, _PROBES)
-        rows = Rows.of(take_rows(Spool(folder / BLOCKS), chosen, old.feature_names), old.features)
+        rows = rows_at(Spool(folder / BLOCKS), chosen, old.features)
         before = old.score(rows).cluster
     else:
         absent = [

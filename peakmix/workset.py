@@ -2,6 +2,7 @@
 
 from peakmix.errors import Notice
 from peakmix.stored import Array, Stored
+from peakmix.survey import Survey
 
 MODEL = "model.safetensors"
 LABELS = "labels.parquet"
@@ -21,6 +22,7 @@ class Workset(Stored, frozen=True):
     distinct: int
     sample: Array
     """The positions of the rows that were fitted."""
-    points: Array
+    survey: Survey | None = None
+    """Format 1 has none, and only its model's embedding."""
     warnings: list[Notice]
     """Those from reading the file."""

@@ -77,7 +77,7 @@ def _fit(store: Store, job: Job, scratch: Path, out: Path) -> Done:
         store.blobs.fetch_folder(source.file(WORK), out / WORK)
         if model.featurizers and job.upload in store.blobs.keys(str(job.upload).rpartition("/")[0]):
             upload = store.blobs.fetch(str(job.upload), scratch / "upload")
-        fitted = recut(model, job.options["k"], out, context, upload)
+        fitted = recut(model, job.options["k"], job.options.get("view", 0), out, context, upload)
     report("storing", 0.98)
     summary = {
         "options": fitted.model.options.model_dump(),

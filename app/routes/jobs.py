@@ -3,10 +3,10 @@
 import asyncio
 import shutil
 from tempfile import NamedTemporaryFile
-from typing import Annotated
+from typing import Annotated, Self
 
 from fastapi import APIRouter, BackgroundTasks, Query, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, model_validator
 
 from app.pooled import inspect_file
 from app.routes.common import (
@@ -18,11 +18,12 @@ from app.routes.common import (
     options_text,
     wait_for,
 )
+from app.routes.results import get_clusters
 from app.services import Shared, Workspace
 from app.views import JobPage, JobView
 from models_store.job import MODEL_KINDS
 from peakmix.errors import PeakmixError
-from peakmix.options import ClusterCount, parse_options
+from peakmix.options import ClusterCount, ViewId, parse_options, unknown_view
 from peakmix.reading import Inspection
 from worker.reconciler import NO_GPU
 
@@ -30,7 +31,16 @@ router = APIRouter(tags=["Jobs"])
 
 
 class Recut(BaseModel, extra="forbid"):
-    k: ClusterCount
+    """What to publish. Give `k`, `view` or both."""
+
+    k: ClusterCount | None = Field(None, description="Default: the view's own.")
+    view: ViewId | None = Field(None, description="An id from `views`. Default: the job's own.")
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if self.k is None and self.view is None:
+            raise ValueError("Give `k`, `view` or both.")
+        return self
 
 
 @router.post("/jobs", status_code=202)
@@ -102,7 +112,12 @@ def delete_job(job_id: str, services: Shared, workspace: Workspace) -> None:
 def recut_job(
     job_id: str, body: Recut, services: Shared, workspace: Workspace, after: BackgroundTasks
 ) -> JobView:
-    """Start a new job that cuts the same embedding into `k` clusters."""
-    job = services.store.jobs.submit_recut(workspace, job_id, body.k)
+    """Start a new job that publishes another view or another `k`, with no retraining."""
+    source = services.store.jobs.get(workspace, job_id).require_success()
+    views = get_clusters(source, services).views
+    view = views[0] if body.view is None else {each.id: each for each in views}.get(body.view)
+    if view is None:
+        raise unknown_view(body.view, sorted(each.id for each in views))
+    job = services.store.jobs.submit_recut(workspace, job_id, body.k or view.k, view.id)
     after.add_task(services.broker.wake)
     return JobView.of(job)

@@ -9,7 +9,7 @@ import { scoreForm } from "./score.js";
 
 const VERDICTS = {
   clear: "The groups are clear.",
-  weak: "The groups overlap: take their borders as approximate.",
+  weak: "The groups overlap, or could as well be drawn otherwise: take their borders as approximate.",
   none: "No distinct groups were found.",
 };
 
@@ -41,15 +41,18 @@ export async function showResult(view, job) {
   fill(map, mapChart(await get(`${path}/map`)));
 }
 
-function actions(path, { k, alternatives }) {
+function actions(path, { k, alternatives, views }) {
   const wanted = h("input", { type: "number", min: 1, max: 500, required: true, value: alternatives[0]?.k ?? k + 1 });
-  const recut = action(async () => {
-    location.hash = `#/jobs/${(await call("POST", `${path}/recut`, { k: Number(wanted.value) })).id}`;
-  });
+  const publish = async (body) => {
+    location.hash = `#/jobs/${(await call("POST", `${path}/recut`, body)).id}`;
+  };
+  const recut = action(() => publish({ k: Number(wanted.value) }));
+  const viewer = (view) => h("button", { className: "view", onclick: action(() => publish({ view: view.id })) }, view.k > 1 ? `${view.k} clusters by ${view.columns.join(", ")}` : "One cluster");
   const saver = (text, route, name) => h("button", { onclick: action(() => download(`${path}/${route}`, name)) }, text);
   return [
     h("form", { className: "row", onsubmit: recut }, field("Number of clusters", wanted), h("button", {}, "Re-cut")),
     alternatives.length > 0 && hint(`Also worth a look: ${alternatives.map((each) => each.k).join(", ")}.`),
+    views.length > 1 && [hint("Other ways to group these rows:"), h("div", { className: "row" }, views.slice(1).map(viewer))],
     h("div", { className: "row" }, saver("Download labels", "labels", "labels.csv"), saver("Download model", "model", "model.peakmix")),
   ];
 }

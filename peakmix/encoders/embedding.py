@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmix.encoders.components import Reducer
+from peakmix.encoders.remote import RemoteGroups
 from peakmix.encoders.scaling import Scaler
 from peakmix.stored import Array, Stored
 from peakmix.tables.typed import Floats, Rows
@@ -98,18 +99,49 @@ class Branch(Stored, frozen=True):
         return np.asarray(points)
 
 
-Layout = Literal["groups", "shapes", "none"]
+Layout = Literal["groups", "shapes", "kinds", "continuum", "none"]
 
 
 class Embedding(Stored, frozen=True):
+    """Typed rows as points."""
+
     inputs: Inputs
     branches: list[Branch]
     splits: list[int] = []
     """Where a point divides into the factors of an outer product; see `peaks.metric`."""
     layout: Layout = "groups"
     """What kind of structure the points were seen to have, which decides how they are cut."""
+    turn: Array | None = None
+    """A linear map of the branches' output."""
+    remote: RemoteGroups | None = None
+    """Small groups far from the rest, each of which adds a last dimension."""
 
     def __call__(self, rows: Rows, dtype: type[Any] = np.float32) -> Floats:
         inputs = self.inputs(rows, dtype)
         parts = [branch(inputs) for branch in self.branches]
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
+        points = parts[0] if len(parts) == 1 else np.hstack(parts)
+        if self.turn is not None:
+            points = points @ self.turn
+        if self.remote is not None:
+            points = np.hstack([points, self.remote(rows.values)], dtype=points.dtype)
+        return points
+
+    def by_half(self, rows: Rows, number: int) -> Floats:
+        """The points, as half of the networks see them. Four numbers give four different halves."""
+        branch = self.branches[0]
+        if not branch.layers or not branch.readouts or (count := len(branch.readouts[0])) < 2:
+            return self(rows)
+        kept = np.roll(np.arange(count), number * count // 4)[: count // 2]
+        changes = {
+            "layers": [(weight[kept], bias[kept]) for weight, bias in branch.layers],
+            "readouts": [each[kept] * (count / len(kept)) for each in branch.readouts],
+        }
+        if branch.length:  # lengths count from the middle, which lies elsewhere for a half
+            loose = branch.model_copy(update=changes | {"length": None})
+            changes["offset"] = branch.offset + loose(self.inputs(rows)).mean(axis=0)
+        return self.model_copy(update={"branches": [branch.model_copy(update=changes)]})(rows)
+
+    def then(self, matrix: Floats) -> "Embedding":
+        """This embedding, followed by a linear map."""
+        turn = matrix if self.turn is None else self.turn @ matrix
+        return self.model_copy(update={"turn": turn.astype(np.float32)})

@@ -11,13 +11,15 @@ from peakmix.stored import Array, Stored
 from peakmix.tables.schema import Column
 from peakmix.tables.typed import Floats
 
-Style = Literal["standard", "plain", "unit"]
-"""z-scores with skew removed; z-scores as they are; or the papers' range from 0 to 1."""
+Style = Literal["standard", "plain", "logs", "unit"]
+"""z-scores with skew removed; z-scores as they are; those of log(1 + x) where no x is
+negative; or the papers' range from 0 to 1."""
 
 _ONE_HOT_GAIN = 1.2
 _CLIP = 4.0
 _MOST_LEVELS, _MOST_SLOTS = 64, 8192
 _POWERS = np.linspace(-3, 5, 33) + 0.01  # never exactly 0 or 2, where the formula has a limit
+_LOG_POWER = 1e-9
 
 
 class Scaler(Stored, frozen=True):
@@ -128,6 +130,9 @@ def _fit_number(column: NDArray[np.float64], style: Style) -> _Number:
     low, high = known[edge] - reach / 2, known[-1 - edge] + reach / 2
     known = known.clip(low, high)
     number = _Number(low, high, known.mean(), known.std())
+    if style == "logs" and least >= 0:
+        logs = np.log1p(known)
+        return _Number(0, high, 0, 1, power=(_LOG_POWER, logs.mean(), logs.std() or 1.0))
     z = (known - number.shift) / number.scale
     if style == "plain" or abs((z**3).mean()) <= 1:
         return number

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from peakmix.encoders.autoencoder import Recipe, Trainer
 from peakmix.encoders.components import fit_reducer
-from peakmix.encoders.embedding import Branch, Inputs
+from peakmix.encoders.embedding import Branch, Embedding, Inputs
 from peakmix.encoders.scaling import fit_scaler
 from peakmix.methods.base import Cut, Sample
 from peakmix.options import DpcSdaeParams, HocfsParams
@@ -61,8 +61,9 @@ def train_stack(
     return Branch(span=span, activation="sigmoid", layers=layers, offset=np.zeros(0))
 
 
-def cut(space: Space, k: int | None, params: PublishedParams) -> Cut:
+def cut(embedding: Embedding, sample: Sample, k: int | None, params: PublishedParams) -> Cut:
     """Each centre is a real row, and there is one for each cluster."""
+    space = Space(embedding(sample.rows), embedding.splits, sample.device)
     distances = pair_distances(space)
     ratio = (
         _least_entropy(space, distances)
@@ -83,7 +84,7 @@ def cut(space: Space, k: int | None, params: PublishedParams) -> Cut:
         "neighbor_ratio": ratio,
         "fine_tune_rate": _fine_tune_rate(params),
     }
-    return Cut(centers, peaks, scores, rounds, settled)
+    return Cut(embedding, centers, peaks, np.arange(len(space)), scores, [], rounds, settled)
 
 
 def _least_entropy(space: Space, distances: NDArray[np.float64]) -> float:

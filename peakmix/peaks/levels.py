@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peakmix.peaks.refine import agreement, by_means, by_mixture, renumbered
+from peakmix.peaks.mixtures import by_own_shapes
+from peakmix.peaks.refine import agreement, by_means, renumbered
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
-from peakmix.peaks.tree import Tree, one_hot
+from peakmix.peaks.tree import Tree, grow_tree, one_hot
 from peakmix.tables.typed import Indexes
 
 MOST_FOUND = 64
+_BASINS = 128  # two for each cluster that can be found
 _SHORTLIST = 6
 _SHARPNESS = 20
 _CLEAR_SILHOUETTE, _CLEAR_COHESION = 0.45, 0.98
@@ -28,7 +30,32 @@ class Choice:
     """Whether every cluster stands well apart."""
 
 
-def choose_by_gap(tree: Tree, k: int | None) -> Choice | None:
+def choose_level(
+    space: Space, k: int | None, shapes: bool = False, most: int = MOST_FOUND
+) -> Choice:
+    """Grow the density tree, and cut it at `k` or at the best level up to `most`.
+
+    With `shapes`, clusters may be curved.
+    """
+
+    def grow(rows_per_basin: int, by_links: bool) -> Tree:
+        basins = max(min(_BASINS, len(space) // rows_per_basin), 2 * (k or 1))
+        return grow_tree(space, basins, by_links)
+
+    tree = grow(3, by_links=False)
+    if len(tree.groups) == 1 or k == 1:
+        return Choice(np.zeros(len(space), np.intp), {})
+    choice = _choose_by_score(space, tree, k and min(k, len(tree.groups)), most)
+    if shapes:
+        linked = grow(6, by_links=True)
+        by_gap = _choose_by_gap(linked, k and min(k, len(linked.groups)))
+        # Small round groups can hide from a graph whose neighbourhoods are nearly their size.
+        if by_gap and not (choice.clear and not k and choice.labels.max() > by_gap.labels.max()):
+            return by_gap
+    return choice
+
+
+def _choose_by_gap(tree: Tree, k: int | None) -> Choice | None:
     """Cut where the next merge is far weaker than the last. None if it is nowhere convincing."""
     gaps = {
         level: (tree.bonds[level + 1] + _BOND_FLOOR) / (bond + _BOND_FLOOR)
@@ -42,10 +69,10 @@ def choose_by_gap(tree: Tree, k: int | None) -> Choice | None:
     return Choice(_with_k([renumbered(tree.smoothed(level))], tree, k)[0], scores)
 
 
-def choose_by_score(space: Space, tree: Tree, k: int | None) -> Choice:
+def _choose_by_score(space: Space, tree: Tree, k: int | None, most: int) -> Choice:
     """Polish the best levels in three ways, and take the partition that the best agree with."""
     silhouettes = Silhouettes(space, tree.basins)
-    scores, clear = _survey_levels(tree, silhouettes)
+    scores, clear = _survey_levels(tree, silhouettes, most)
     levels = [k] if k else sorted(scores, key=lambda level: -scores[level])[:_SHORTLIST]
     if clear and not k:
         # Where every cluster stands apart, uneven sizes are no fault. Only a finer level that is
@@ -63,12 +90,12 @@ def choose_by_score(space: Space, tree: Tree, k: int | None) -> Choice:
 
 
 def _survey_levels(
-    tree: Tree, silhouettes: Silhouettes
+    tree: Tree, silhouettes: Silhouettes, most: int
 ) -> tuple[dict[int, float], dict[int, float]]:
     """Each level's score, and the silhouettes of the levels that are clear."""
     to_basins = silhouettes.sums(tree.basins)
     scores, clear = {}, {}
-    for level in range(2, min(len(tree.groups), MOST_FOUND) + 1):
+    for level in range(2, min(len(tree.groups), most) + 1):
         labels = tree.labels(level)
         mean, each = silhouettes(labels, to_basins @ one_hot(tree.groups[level]))
         scores[level] = _score(mean, labels, tree.neighbors)
@@ -82,7 +109,7 @@ def _survey_levels(
 
 def _polished(space: Space, tree: Tree, level: int) -> list[Indexes]:
     means = by_means(space.points, tree.labels(level))
-    return [renumbered(tree.smoothed(level)), means, by_mixture(space.points, means)]
+    return [renumbered(tree.smoothed(level)), means, by_own_shapes(space.points, means)]
 
 
 def _with_k(found: list[Indexes], tree: Tree, k: int | None) -> list[Indexes]:

@@ -3,11 +3,29 @@
 import numpy as np
 
 from peakmix.peaks.centers import Centers
+from peakmix.peaks.refine import nearest_mean
 from peakmix.peaks.tree import sums_by
 from peakmix.tables.typed import Floats, Indexes
 
 _KEPT = 0.99
 _ROUNDS = 8
+_FLOOR = 0.01  # of the mean variance, so that a direction with no spread is not stretched for ever
+
+
+def straightened(points: Floats, labels: Indexes) -> Floats | None:
+    """A linear map that makes the clusters round, if their means then give more of them back."""
+    means = sums_by(labels, points) / np.bincount(labels)[:, None]
+    variance, axes = np.linalg.eigh(np.atleast_2d(np.cov((points - means[labels]).T, bias=True)))
+    turn = axes / np.sqrt(variance.clip(0) + _FLOOR * points.var(axis=0).mean() + 1e-12)
+    turn /= np.sqrt((points @ turn).var(axis=0).sum()) or 1
+    gain = kept_by_means(points @ turn, labels) - kept_by_means(points, labels)
+    return np.asarray(turn, np.float32) if gain > 1 - _KEPT else None
+
+
+def kept_by_means(points: Floats, labels: Indexes) -> float:
+    """The share of the points that lie nearest to their own cluster's mean."""
+    means = sums_by(labels, points) / np.bincount(labels)[:, None]
+    return float((nearest_mean(points, means)[0] == labels).mean())
 
 
 def place_centers(points: Floats, labels: Indexes, basins: Indexes) -> Centers:

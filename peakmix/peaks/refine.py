@@ -2,15 +2,20 @@
 
 import numpy as np
 
-from peakmix.peaks.tree import one_hot, sums_by
+from peakmix.peaks.tree import sums_by
 from peakmix.tables.typed import Floats, Indexes
-
-_MIXTURE_DIMENSIONS = 8
 
 
 def renumbered(labels: Indexes) -> Indexes:
     """With no number unused."""
     return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])
+
+
+def nearest_mean(points: Floats, means: Floats) -> tuple[Indexes, Floats]:
+    """Each point's nearest of a few means, and the squared distance to it."""
+    means = means.astype(points.dtype)
+    excess = (means**2).sum(axis=1)[:, None] - 2 * means @ points.T
+    return excess.argmin(axis=0), excess.min(axis=0) + np.einsum("ij,ij->i", points, points)
 
 
 def by_means(points: Floats, labels: Indexes, rounds: int = 12) -> Indexes:
@@ -22,30 +27,6 @@ def by_means(points: Floats, labels: Indexes, rounds: int = 12) -> Indexes:
             break
         labels = moved
     return labels
-
-
-def by_mixture(points: Floats, labels: Indexes, rounds: int = 8) -> Indexes:
-    """EM for Gaussians on the leading components, each shrunk towards their common shape."""
-    x = points[:, :_MIXTURE_DIMENSIONS].astype(np.float64)
-    width = x.shape[1]
-    squares = (x[:, :, None] * x[:, None]).reshape(len(x), -1)
-    shares = one_hot(labels).astype(np.float64)
-    for _ in range(rounds):
-        sizes = shares.sum(axis=0) + 1e-6
-        means = shares.T @ x / sizes[:, None]
-        scatter = (shares.T @ squares).reshape(-1, width, width)
-        scatter -= sizes[:, None, None] * means[:, :, None] * means[:, None]
-        common = scatter.sum(axis=0) / len(x)
-        floor = (0.05 * np.trace(common) / width + 1e-9) * np.eye(width)
-        precision = np.linalg.inv(
-            (scatter + width * common) / (sizes + width)[:, None, None] + floor
-        )
-        pull = (precision @ means[:, :, None])[:, :, 0]
-        fit = x @ pull.T - 0.5 * squares @ precision.reshape(len(sizes), -1).T
-        fit += np.log(sizes) + 0.5 * (np.linalg.slogdet(precision)[1] - (pull * means).sum(axis=1))
-        shares = np.exp(np.maximum(fit - fit.max(axis=1, keepdims=True), -50))
-        shares /= shares.sum(axis=1, keepdims=True)
-    return renumbered(shares.argmax(axis=1))
 
 
 def overlaps(a: Indexes, b: Indexes) -> Floats:

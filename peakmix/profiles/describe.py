@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmix.encoders.embedding import Layout
 from peakmix.errors import Notice, quoted
 from peakmix.peaks.refine import overlaps
 from peakmix.profiles.bins import Values, in_user_units
@@ -34,7 +35,8 @@ class Profile:
         typical = [self.columns[name].typical for name in names if name in self.columns]
         return np.array(typical).reshape(-1, self.clusters.k).T
 
-    def warnings(self, asked: bool) -> list[Notice]:
+    def warnings(self, asked: bool, layout: Layout) -> list[Notice]:
+        """What to know before the clusters are used. `asked` is whether k was set."""
         found = []
         if self.clusters.quality.verdict == "none" and not (asked and self.clusters.k == 1):
             ending = (
@@ -42,6 +44,12 @@ class Profile:
             )
             message = f"The rows look like one population, with no distinct groups. {ending}"
             found.append(Notice(code="no_structure", message=message))
+        if layout == "continuum" and self.clusters.k > 1:
+            message = (
+                "The rows form one continuum, with no gaps between groups. The clusters are "
+                "compact slices of it, and their borders a convenience: set k to suit your use."
+            )
+            found.append(Notice(code="continuum", message=message))
         if self.restated:
             names = " and ".join(map(quoted, self.restated))
             message = (

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peakmix.encoders.embedding import Layout
+from peakmix.encoders.embedding import Embedding
+from peakmix.methods.base import Cut, Sample
 from peakmix.peaks.refine import by_means, overlaps, renumbered
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
@@ -13,7 +14,8 @@ from peakmix.results import Quality
 from peakmix.tables.typed import Floats, Indexes
 
 _DRAWS, _DRAW_ROWS, _MOST_ROWS = 4, 600, 2500
-_CLEAR_SILHOUETTE, _CLEAR_STABILITY = 0.35, 0.8
+_CLEAR_SILHOUETTE, _CLEAR_STABILITY = 0.35, 0.9
+"""At a stability of 0.8, another seed disagreed with one `clear` result in six."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,9 @@ class Assessment:
     stabilities: Floats
 
 
-def assess(space: Space, labels: Indexes, layout: Layout) -> Assessment:
+def assess(cut: Cut, sample: Sample, space: Space, labels: Indexes) -> Assessment:
+    """Judge the `labels` of the sample, whose points in the cut's embedding are `space`."""
+    layout = cut.embedding.layout
     k = labels.max() + 1
     if k == 1:
         return Assessment(
@@ -31,7 +35,11 @@ def assess(space: Space, labels: Indexes, layout: Layout) -> Assessment:
         )
     rows = stratified(labels, _MOST_ROWS, least=20)
     silhouettes = Silhouettes(space.take(rows), labels[rows], probes=500)(labels[rows])[1]
-    stabilities = _stabilities(space, labels, layout)
+    stabilities = _stabilities(cut.embedding, sample, space, labels)
+    ordinary = labels[sample.remote_group() < 0]
+    if cut.rivals:
+        held = np.mean([_jaccard(ordinary[r >= 0], r[r >= 0], k) for r in cut.rivals], axis=0)
+        stabilities = np.minimum(stabilities, np.where(held > 0, held, 1))
     silhouette, stability = (
         np.average(each, weights=np.bincount(labels)) for each in (silhouettes, stabilities)
     )
@@ -42,7 +50,11 @@ def assess(space: Space, labels: Indexes, layout: Layout) -> Assessment:
     quality = Quality(
         silhouette=round(silhouette, 4),
         stability=round(stability, 4),
-        verdict="none" if layout == "none" else "clear" if clear else "weak",
+        verdict="none"
+        if layout == "none"
+        else "clear"
+        if clear and layout != "continuum"
+        else "weak",
     )
     return Assessment(quality, silhouettes.round(4), stabilities.round(4))
 
@@ -59,18 +71,24 @@ def stratified(
     return np.sort(np.concatenate(picks))
 
 
-def _stabilities(space: Space, labels: Indexes, layout: Layout) -> Floats:
-    """Cluster subsamples anew, and take each cluster's best Jaccard overlap (Hennig 2007)."""
+def _stabilities(embedding: Embedding, sample: Sample, space: Space, labels: Indexes) -> Floats:
+    """Cluster subsamples anew, each as seen by other networks that were trained apart."""
     k, random = labels.max() + 1, np.random.default_rng(0)
-    shapes = layout == "shapes"
+    shapes = embedding.layout == "shapes"
     size = min(max(_DRAW_ROWS * (1 + shapes), 20 * k), int(0.8 * len(labels)))
     total = np.zeros(k)
-    for _ in range(_DRAWS):
+    for draw in range(_DRAWS):
         rows = stratified(labels, size, least=4, random=random)
-        part = space.take(rows)
-        tree = grow_tree(part, max(40, 2 * k), by_links=shapes)
+        points = embedding.by_half(sample.rows.take(rows), draw)
+        tree = grow_tree(Space(points, space.splits, space.device), max(40, 2 * k), by_links=shapes)
         found = tree.labels(min(k, len(tree.groups)))
-        found = renumbered(found if shapes or space.splits else by_means(part.points, found))
-        both = overlaps(labels[rows], found)
-        total += (both / (both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both)).max(axis=1)
+        found = renumbered(found if shapes or space.splits else by_means(points, found))
+        total += _jaccard(labels[rows], found, k)
     return total / _DRAWS
+
+
+def _jaccard(labels: Indexes, other: Indexes, k: int) -> Floats:
+    """Each of the `k` clusters' best overlap with a cluster of `other` (Hennig 2007)."""
+    both = overlaps(labels, other.astype(np.intp))
+    either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+    return np.pad((both / np.maximum(either, 1)).max(axis=1), (0, k - len(both)))

@@ -1,6 +1,7 @@
 """An order for columns and a sample of rows that depend on the typed values alone."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
@@ -11,13 +12,40 @@ from numpy.typing import NDArray
 from peakmix.tables.cells import Cells
 from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW, Indexes, matrix_of
+from peakmix.tables.typed import ROW, Indexes, Rows, matrix_of
 
 Hashes = NDArray[np.uint64]
 _MASK = 2**64 - 1
+_SAMPLE_CELLS = 40_000_000
 
 
-def canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Column], Hashes]:
+@dataclass(frozen=True)
+class Ranked:
+    """A typed table whose columns and rows are ordered by their content alone."""
+
+    blocks: Spool
+    features: list[Column]
+    order: Indexes
+    firsts: Indexes
+    """Where in `order` each distinct row first appears."""
+
+    @classmethod
+    def of(cls, blocks: Spool, columns: list[Column]) -> "Ranked":
+        """Hash and order the rows by the given columns."""
+        features, hashes = _canonical_order(blocks, columns)
+        return cls(blocks, features, *_rank_rows(hashes))
+
+    def choose(self, size: int) -> Indexes:
+        """The positions of an even sample."""
+        return evenly(self.order, min(size, _SAMPLE_CELLS // len(self.features)), self.firsts)
+
+
+def rows_at(blocks: Spool, positions: Indexes, columns: list[Column]) -> Rows:
+    """The typed values of some rows."""
+    return Rows.of(take_rows(blocks, positions, [column.name for column in columns]), columns)
+
+
+def _canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Column], Hashes]:
     """The columns, scalars first, in an order that shuffling cannot change; and each row's hash.
 
     A column is first known by the values that it holds. Columns that hold the same values are
@@ -45,7 +73,7 @@ def canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Colu
     return [columns[at] for at in order], rows
 
 
-def rank_rows(hashes: Hashes) -> tuple[Indexes, Indexes]:
+def _rank_rows(hashes: Hashes) -> tuple[Indexes, Indexes]:
     """Row positions in hash order, and where in that order each distinct row first appears."""
     order = np.argsort(hashes)
     ordered = hashes[order]

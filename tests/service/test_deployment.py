@@ -147,4 +147,7 @@ def test_what_a_release_stored_opens_and_scores_as_before(tmp_path, release):
                     [each[name] for each in case["answers"]], abs=1e-3
                 )
             job = service.http.get(f"/models/{case['model']}").json()["job_id"]
-            assert service.client.recut(job, 2)["table"] == service.client.job(job)["table"]
+            client, (view, *_) = service.client, service.client.clusters(job)["views"]
+            assert client.recut(job, 2)["table"] == client.job(job)["table"]
+            same = client.recut(job, view=view["id"])["id"]
+            assert client.labels(same)["cluster"] == client.labels(job)["cluster"]

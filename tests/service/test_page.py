@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import media
 from tests.support.data import APPLICANTS, as_bytes
+from tests.support.planted import two_groupings
 from tests.support.servers import program
 from tests.support.service import Service
 
@@ -81,6 +82,15 @@ def test_from_a_table_to_a_scored_record_with_markup_kept_as_text(page, service)
     expect(page.locator(".card")).to_have_count(2)
     page.get_by_role("link", name="New job").click()
     expect(page.get_by_role("link", name=f"{MARKUP}.csv (re-cut)")).to_be_visible()
+    assert page.faults == []
+
+
+def test_another_view_is_one_click_away(page, service):
+    page.goto(f"{service.url}/#/jobs/{service.client.fit(two_groupings()[0])['id']}")
+    expect(page.locator(".card")).to_have_count(3)
+    page.get_by_role("button", name="2 clusters by habit").click()
+    expect(page.locator(".card")).to_have_count(2)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert page.faults == []
 
 

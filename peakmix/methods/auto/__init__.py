@@ -1,0 +1,1 @@
+"""The default method. `docs/method.md` gives the reasons and the measurements behind it."""

@@ -1,0 +1,78 @@
+"""Rows that form one continuum have no borders to find. The best cut is then the most compact."""
+
+import numpy as np
+
+from peakmix.encoders.embedding import Embedding
+from peakmix.methods.auto.marginals import FEW_VALUES, mostly_amounts
+from peakmix.methods.auto.spaces import fit_inputs, linear_space
+from peakmix.methods.auto.structure import Structure
+from peakmix.methods.base import Sample
+from peakmix.peaks.partitions import Partitions
+from peakmix.peaks.refine import renumbered
+from peakmix.peaks.tree import sums_by
+from peakmix.tables.typed import Floats, Indexes
+
+_LEAST_ROWS = 500  # among fewer, a real valley is too often missed
+_MOST_NAMED = 1 / 3  # of the columns may be categories, which divide rows by themselves
+_SHALLOW, _SHALLOW_IN_AMOUNTS = 0.15, 0.7
+"""Two equal Gaussians leave such valleys at 2.7 and at 4.5 deviations apart. Amounts pile up at
+their floor, and that alone carves a valley of middling depth."""
+_SMOOTHING = 0.4  # of the clusters' own spread: more would fill a real valley
+_FEW_ROWS = 2  # a valley between a handful of rows is chance
+_COMPONENTS = 64
+_STARTS, _START_CLUSTERS = 10, 120  # fewer starts for a large k, where they differ little
+_WEIGHED, _WEIGHED_ROWS = range(2, 9), 1000
+
+
+def is_continuum(sample: Sample, structure: Structure, points: Floats, labels: Indexes) -> bool:
+    """Whether the rows are measures, and thin out between no cluster and its neighbour."""
+    named = sample.categorical | (structure.distinct <= FEW_VALUES)
+    if len(labels) < _LEAST_ROWS or named[structure.lead].mean() > _MOST_NAMED:
+        return False
+    return deepest_valley(points, labels) < (_SHALLOW_IN_AMOUNTS if _amounts(sample) else _SHALLOW)
+
+
+def _amounts(sample: Sample) -> bool:
+    return mostly_amounts(sample.rows.values[:, ~sample.categorical])
+
+
+def deepest_valley(points: Floats, labels: Indexes) -> float:
+    """From 0 to 1: by how much the density falls on the way from a cluster to its nearest other."""
+    means = sums_by(labels, points) / np.bincount(labels)[:, None]
+    apart = np.linalg.norm(means[:, None] - means, axis=2) + np.diag(np.full(len(means), np.inf))
+    way, depths = np.linspace(-0.25, 1.25, 31)[:, None], []
+    for a, b in enumerate(apart.argmin(axis=1)):
+        pair, step = (labels == a) | (labels == b), means[b] - means[a]
+        along = (points[pair] - means[a]) @ step / (step @ step + 1e-12)
+        spread = (along - (labels[pair] == b)).std() + 1e-3
+        density = np.exp(-0.5 * ((along - way) / (_SMOOTHING * spread)) ** 2).sum(axis=1)
+        rim = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
+        depths.append(((rim - density) / (rim + _FEW_ROWS)).max())
+    return float(max(depths))
+
+
+def compact_space(sample: Sample) -> Embedding:
+    """Every column, standardised. A table that is mostly of amounts is taken in logarithms."""
+    each_alone = np.arange(len(sample.scalars))
+    inputs = fit_inputs(sample, each_alone, "logs" if _amounts(sample) else "standard")
+    x = inputs(sample.rows)
+    return linear_space(inputs, x, np.ones(x.shape[1]), count=_COMPONENTS)
+
+
+def compact_cut(points: Floats, k: int, most_starts: int = _STARTS) -> Indexes:
+    """k-means, into as many of the `k` clusters as there are distinct points."""
+    from sklearn.cluster import KMeans  # half a second to import, and seldom needed
+
+    distinct, index, counts = np.unique(
+        points.round(5), axis=0, return_inverse=True, return_counts=True
+    )
+    starts = int(np.clip(_START_CLUSTERS // k, 1, most_starts))
+    means = KMeans(min(k, len(distinct)), n_init=starts, random_state=0)
+    return renumbered(means.fit(distinct, sample_weight=counts).labels_[index])
+
+
+def compact_scores(points: Floats) -> dict[int, float]:
+    """The silhouette of the compact cut at each small k."""
+    few = points[:: -(-len(points) // _WEIGHED_ROWS)]
+    cuts = Partitions(np.array([compact_cut(few, k, most_starts=2) for k in _WEIGHED]))
+    return dict(zip(_WEIGHED, cuts.silhouettes(few, 500)[0].tolist(), strict=True))

@@ -1,0 +1,74 @@
+"""From a sample to its pool of candidate partitions, each with the evidence on it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from peakmix.methods.auto.candidates import MOST_PROPOSED, SCORED, Candidate, grow_trees, propose
+from peakmix.methods.auto.evidence import Columns, weigh_evidence
+from peakmix.methods.auto.spaces import Spaces, make_spaces
+from peakmix.methods.auto.structure import Structure
+from peakmix.methods.base import Sample
+from peakmix.peaks.levels import Choice, choose_level
+from peakmix.peaks.silhouette import Silhouettes
+from peakmix.peaks.space import Space
+from peakmix.peaks.tree import sums_by
+from peakmix.tables.typed import Floats, Indexes, Rows
+
+_SEARCH_ROWS = 2000
+"""Enough for a dozen clusters. Finer groups are left to the scored level, which sees all rows."""
+_DISTINCT = 0.2
+"""The silhouette that every one of many clusters needs. Shreds of one group, which tempt the
+score, leave some cluster below it."""
+_ONE_COLUMN = 0.8  # of the distance between two clusters, for them to differ in that alone
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Candidates over some `rows` of the sample. The first is `scored`, which covers all."""
+
+    spaces: Spaces
+    scored: Choice
+    rows: Indexes
+    candidates: list[Candidate]
+    evidence: Floats
+    agreement: Floats
+
+
+def gather(sample: Sample, spread: Rows, structure: Structure, steps: int) -> Pool:
+    """Train, cut each space at each level, and weigh the results. `spread` has rounding undone."""
+    spaces = make_spaces(replace(sample, rows=spread), structure, steps)
+    scored = _scored(Space(spaces.points["learned"], device=sample.device), spaces)
+    count = len(scored.labels)
+    rows = np.linspace(0, count, min(count, _SEARCH_ROWS), endpoint=False).astype(np.intp)
+    points = {name: each[rows] for name, each in spaces.points.items()}
+    trees = grow_trees(points)
+    candidates = [
+        Candidate(SCORED, "learned", scored.labels[rows]),
+        *propose(replace(spaces, points=points, x=spaces.x[rows]), trees),
+    ]
+    columns = Columns(sample.rows.values[rows], sample.categorical, structure)
+    evidence, agreement = weigh_evidence(candidates, points, trees, columns)
+    return Pool(spaces, scored, rows, candidates, evidence, agreement)
+
+
+def _scored(space: Space, spaces: Spaces) -> Choice:
+    """The best level of the learned tree. Many clusters are believed only if each is distinct."""
+    choice = choose_level(space, None)
+    labels = choice.labels
+    if labels.max() < MOST_PROPOSED or (
+        Silhouettes(space, labels)(labels)[1].min() >= _DISTINCT and not _are_cells(spaces, labels)
+    ):
+        return choice
+    return choose_level(space, None, most=MOST_PROPOSED)
+
+
+def _are_cells(spaces: Spaces, labels: Indexes) -> bool:
+    """Whether most clusters have a twin that differs in one category, as in a cross-tabulation."""
+    means, owners = sums_by(labels, spaces.x) / np.bincount(labels)[:, None], spaces.inputs.owners()
+    twins = 0
+    for at, mean in enumerate(means):
+        squared = (np.delete(means, at, axis=0) - mean) ** 2
+        nearest = squared[squared.sum(axis=1).argmin()]
+        twins += np.bincount(owners, nearest * spaces.levels).max() >= _ONE_COLUMN * nearest.sum()
+    return 2 * twins > len(means)

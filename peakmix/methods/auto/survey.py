@@ -1,0 +1,154 @@
+"""Everything that a fit learns before k matters. A fit and a re-cut both start from it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from peakmix.encoders.embedding import Embedding, Layout
+from peakmix.methods.auto.continuum import compact_cut, compact_scores, compact_space, is_continuum
+from peakmix.methods.auto.marginals import Mask, blurred
+from peakmix.methods.auto.network import learn_space
+from peakmix.methods.auto.picks import Picks
+from peakmix.methods.auto.pool import Pool, gather
+from peakmix.methods.auto.spaces import fit_inputs, linear_space
+from peakmix.methods.auto.structure import Structure, find_structure, untested
+from peakmix.methods.base import Sample
+from peakmix.options import MOST_VIEWS, AutoParams
+from peakmix.peaks.levels import choose_level
+from peakmix.peaks.mixtures import by_shared_shape
+from peakmix.peaks.refine import agreement, renumbered
+from peakmix.peaks.space import Space
+from peakmix.survey import DIFFERENT, Grouping, Survey
+from peakmix.tables.typed import Rows
+
+_CONCLUSIVE_ROWS = 500  # under these, the null stands on one real table in ten
+_MOST_CROSSED = 12  # clusters in the crossing of two groupings, past which none would read it
+
+
+def survey(sample: Sample, params: AutoParams) -> Survey:
+    """Find the groupings of the ordinary rows. Remote groups are added to each when it is cut."""
+    remote, sample = sample.remote, sample.ordinary()
+    spread, structure = examine(sample)
+    if sample.modalities:
+        found = _of_media(sample, spread, structure, params)
+    elif structure.layout == "none":
+        found = _of_one_population(sample, spread, structure, params)
+    elif structure.layout == "groups":
+        found = _of_pool(sample, gather(sample, spread, structure, params.steps), structure)
+    else:
+        found = _read_directly(sample, spread, structure.lead, structure)
+    if found.layout != "none":
+        found = _with_sides(found, sample, spread, structure)
+    return found.model_copy(update={"remote": remote})
+
+
+def examine(sample: Sample) -> tuple[Rows, Structure]:
+    """The sample's rows with rounding undone, and where its groups lie."""
+    values = sample.rows.values
+    spread = Rows(blurred(values, sample.categorical), sample.rows.vectors)
+    if sample.modalities:
+        return spread, untested(values)
+    stressed = np.array([column.weight > 1 for column in sample.scalars])
+    structure = find_structure(values, spread.values, sample.categorical)
+    if stressed.any():  # what the user stressed counts, whatever the tests say
+        sides = [side for side in structure.sides if not side[stressed].any()]
+        lead = structure.lead | stressed
+        structure = replace(structure, layout="groups", lead=lead, sides=sides, notable=[])
+    return sample.rows if structure.layout == "kinds" else spread, structure
+
+
+def _scored(sample: Sample, spread: Rows, space: Embedding, layout: Layout) -> Survey:
+    """The level of one space's density tree that scores best."""
+    choice = choose_level(Space(space(spread), device=sample.device), None, layout == "shapes")
+    grouping = Grouping(space=space, labels=choice.labels.astype(np.int16))
+    return Survey(layout=layout, views=[grouping], scores=choice.scores)
+
+
+def _read_directly(sample: Sample, spread: Rows, columns: Mask, structure: Structure) -> Survey:
+    """Cluster a few columns as they are, with no network."""
+    inputs = fit_inputs(replace(sample, rows=spread), structure.facts, "plain")
+    owners = inputs.owners()
+    space = linear_space(inputs, inputs(spread), np.isin(owners, np.flatnonzero(columns)))
+    return _scored(sample, spread, space, structure.layout)
+
+
+def _of_media(sample: Sample, spread: Rows, structure: Structure, params: AutoParams) -> Survey:
+    """What the modalities share comes first, and then what each shows alone."""
+    sample = replace(sample, rows=spread)
+    inputs = fit_inputs(sample, structure.facts, "standard")
+    x, slots = inputs(spread), np.arange(len(inputs.owners()))
+    shared = learn_space(sample, inputs, slots >= 0, structure.facts, params.steps)
+    found = _scored(sample, spread, shared, "groups")
+    spans = inputs.spans()
+    for start, end in reversed(spans) if len(spans) > 1 else ():
+        if len(found.views) < MOST_VIEWS:
+            alone = linear_space(inputs, x, (start <= slots) & (slots < end))
+            found = _with_views(found, _scored(sample, spread, alone, "groups").views)
+    return found
+
+
+def _of_one_population(
+    sample: Sample, spread: Rows, structure: Structure, params: AutoParams
+) -> Survey:
+    """One cluster. Where the tests had few rows to go on, splits are offered as other views."""
+    one = Grouping(space=compact_space(sample), labels=np.zeros(len(spread.values), np.int16))
+    found = Survey(layout="none", views=[one])
+    if not structure.learned or len(one.labels) >= _CONCLUSIVE_ROWS:
+        return found
+    picks = Picks(sample, gather(sample, spread, structure, params.steps))
+    return _with_views(found, [picks.grouping(at) for at in picks.views(picks.best())])
+
+
+def _of_pool(sample: Sample, pool: Pool, structure: Structure) -> Survey:
+    """The candidates that the chooser expects to be nearest to the truth."""
+    picks = Picks(sample, pool)
+    first = picks.best()
+    found = Survey(
+        learned=pool.spaces.named["learned"],
+        views=[picks.grouping(at) for at in picks.views(first)],
+        levels=[picks.grouping(picks.best(k), k) for k in picks.scores],
+        scores=picks.scores,
+    )
+    best = pool.candidates[first]
+    if not is_continuum(sample, structure, pool.spaces.points[best.space][pool.rows], best.labels):
+        return found
+    space = compact_space(sample)
+    scores = compact_scores(points := space(sample.rows))
+    labels = compact_cut(points, max(scores, key=scores.__getitem__)).astype(np.int16)
+    compact = Survey(
+        layout="continuum", views=[Grouping(space=space, labels=labels)], scores=scores
+    )
+    return _with_views(compact, found.views)
+
+
+def _with_sides(found: Survey, sample: Sample, spread: Rows, structure: Structure) -> Survey:
+    """A block of columns that owes nothing to the lead is a view of its own, ahead of others."""
+    first, *rest = found.views
+    plain = replace(structure, layout="groups")
+    blocks = structure.notable[: MOST_VIEWS - 1]
+    sides = [_read_directly(sample, spread, side, plain).views[0] for side in blocks]
+    for at, side in enumerate(sides):  # scaling each column alone has stretched the clusters
+        labels = by_shared_shape(side.space(spread), side.labels.astype(np.intp))
+        sides[at] = Grouping(space=side.space, labels=labels.astype(np.int16))
+    if len(sides) == 1 and first.k * sides[0].k <= _MOST_CROSSED:
+        inputs = fit_inputs(replace(sample, rows=spread), structure.facts, "plain")
+        space = linear_space(inputs, inputs(spread), (structure.lead | blocks[0])[inputs.owners()])
+        known = first.labels >= 0
+        labels = first.labels.copy()
+        labels[known] = renumbered((first.labels * sides[0].k + sides[0].labels)[known])
+        sides.append(crossed := Grouping(space=space, labels=labels))
+        found = found.model_copy(update={"levels": [crossed, *found.levels]})
+    return _with_views(found.model_copy(update={"views": [first]}), sides + rest)
+
+
+def _with_views(found: Survey, offered: list[Grouping]) -> Survey:
+    views = list(found.views)
+    for view in offered:
+        if len(views) < MOST_VIEWS and view.k > 1 and all(_differ(view, each) for each in views):
+            views.append(view)
+    return found.model_copy(update={"views": views})
+
+
+def _differ(a: Grouping, b: Grouping) -> bool:
+    known = (a.labels >= 0) & (b.labels >= 0)
+    return agreement(a.labels[known].astype(np.intp), b.labels[known].astype(np.intp)) < DIFFERENT
