@@ -4,6 +4,7 @@ Each lesson's candidates are kept until the code that makes them changes, so tha
 chooser itself takes about a minute. `--write` replaces the weights in the package.
 """
 
+import ast
 import hashlib
 import tempfile
 from dataclasses import dataclass
@@ -32,12 +33,12 @@ from peakmix.reading import read_for_fit
 from peakmix.tables.sample import Ranked
 
 FOLDS = 5
-_GENERATED = 450
+_GENERATED = 400
 _DRAWN = {"corpus": 1, "tabular": 1, "varied": 0.5, "generated": 0.25}
 """How often a lesson of each kind is drawn. More of the generated ones cost on real tables."""
 _NETWORKS, _WIDTH, _STEPS, _BATCH, _RATE, _DECAY, _DROPOUT = 8, 32, 600, 32, 0.01, 0.3, 0.1
 _TRUE_ENOUGH = 0.04  # of ARI: a candidate that is this much worse gets 1/e of the belief
-_PICK_WEIGHT, _PICK_SHARPNESS = 30, 25
+_PICK_WEIGHT, _TOLD_WEIGHT, _PICK_SHARPNESS = 30, 0.5, 25
 _AFTER_THE_POOL = {"chooser", "picks", "cutting", "continuum", "placing"}
 
 
@@ -49,6 +50,7 @@ class Lesson:
     suite: str
     family: str
     is_one: bool
+    classes: int
     evidence: np.ndarray
     agreement: np.ndarray
     k: np.ndarray
@@ -72,7 +74,7 @@ def study(table, code):
     pool = gather(sample, spread, structure, options.method_params().steps)
     labels = [each.labels for each in pool.candidates]
     return Lesson(
-        table.name, table.suite, table.family, structure.layout == "none",
+        table.name, table.suite, table.family, structure.layout == "none", len(set(truth)),
         pool.evidence, pool.agreement.astype(np.float32),
         np.array([each.max() + 1 for each in labels]),
         np.array([agreement(truth[pool.rows], each) for each in labels], np.float32),
@@ -85,8 +87,8 @@ def code_version():
     paths = [
         p for part in ("encoders", "peaks", "methods/auto") for p in (root / part).glob("*.py")
     ]
-    texts = (path.read_bytes() for path in sorted(paths) if path.stem not in _AFTER_THE_POOL)
-    return hashlib.sha256(b"".join(texts)).hexdigest()
+    trees = (ast.parse(p.read_text()) for p in sorted(paths) if p.stem not in _AFTER_THE_POOL)
+    return hashlib.sha256("".join(map(ast.dump, trees)).encode()).hexdigest()
 
 
 @cache
@@ -121,6 +123,7 @@ def train(given):
     stake = (ari * (wanted - absent.softmax(-1))).sum(-1).clamp(min=0)
     drawn = torch.tensor([float(_DRAWN[each.suite]) for each in given])
     stake /= stake @ drawn / drawn.sum()
+    others = (1 - _padded([(each.k == each.classes) * np.float32(1) for each in given])) * -100
     layers = [_layer(x.shape[-1], _WIDTH, 1), _layer(_WIDTH, 2, 0.3)]
     optimizer = torch.optim.AdamW([part for each in layers for part in each], weight_decay=_DECAY)
     for step in range(_STEPS):
@@ -133,6 +136,9 @@ def train(given):
         belief, merit = judge(x[some] * kept, alike[some], layers, torch.relu, normalize)
         surprise = -(wanted[some] * (belief + 1e-12).log()).sum(-1)
         picked = (normalize(merit * _PICK_SHARPNESS) * ari[some]).sum(-1)
+        # The same networks pick when k is given.
+        told = (normalize(merit * _PICK_SHARPNESS + others[some]) * ari[some]).sum(-1)
+        picked = picked + _TOLD_WEIGHT * told
         optimizer.param_groups[0]["lr"] = _RATE * (1 - step / _STEPS)
         optimizer.zero_grad()
         (surprise * stake[some] - _PICK_WEIGHT * picked).mean().backward()
@@ -156,9 +162,11 @@ def scores(lesson, chooser):
     belief, merit = chooser(lesson.evidence, lesson.agreement)
     views = further_views(merit.argmax(), belief, lesson.agreement, np.ones(len(merit)))
     ari = lesson.ari * (not lesson.is_one)
+    told = np.flatnonzero(lesson.k == lesson.classes)
     return {
         "chosen": ari[views[0]],
         "best view": ari[views].max(),
+        "told k": lesson.ari[told[merit[told].argmax()]] if len(told) else np.nan,
         "scored level alone": ari[0],
         "best candidate": ari.max(),
     }

@@ -41,7 +41,7 @@ def _generated(seed):
     shares = np.ones(k) if random.random() < 0.5 else np.exp(random.uniform(0, 3.3, k))
     truth = random.choice(k, rows, p=shares / shares.sum())
     numbers = int(random.choice([0, 2, 3, 3, 4, 4, 5, 6, 8, 12, 20]))
-    categories = int(random.choice([0, 0, 0, 1, 2, 4, 6] if numbers else [6, 8, 12, 20]))
+    categories = int(random.choice([0, 0, 0, 1, 2, 4, 6] if numbers else [4, 5, 6, 8, 12, 20]))
     columns = [*_numbers(random, truth, k, numbers), *_categories(random, truth, k, categories)]
     for _ in range(random.choice([0, 0, 1, 1, 2, 3])):
         columns += _distraction(random, truth, k)
@@ -67,7 +67,7 @@ def _numbers(random, truth, k, width):
 
 
 def _categories(random, truth, k, width):
-    right, columns = random.uniform(0.6, 0.97), []
+    right, columns = random.uniform(0.4, 0.97), []
     for _ in range(width):
         levels = random.integers(2, max(4, min(k, 8)) + 1)
         usual = random.permutation(np.arange(k) % levels)[truth]

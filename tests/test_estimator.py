@@ -51,3 +51,9 @@ def test_misuse_is_named(fitted, tmp_path):
     (tmp_path / "model").write_bytes(pickle.dumps(fitted))
     with pytest.raises(ValueError, match="not a Peakmix model"):
         peakmix.load(tmp_path / "model")
+
+
+def test_a_column_of_nothing_but_nan_is_left_out():
+    frame, _ = planted(rows=100)
+    found = peakmix.PeakMix(params=QUICK).fit(frame.assign(unknown=np.nan))
+    assert [c.name for c in found.model_.table.columns if not c.used] == ["unknown"]

@@ -8,6 +8,8 @@ from peakmix.peaks.tree import sums_by
 from peakmix.tables.typed import Floats, Indexes
 
 _KEPT = 0.99
+SLIGHT = 0.002
+"""A share of the points that is not worth a change of space."""
 _ROUNDS = 8
 _FLOOR = 0.01  # of the mean variance, so that a direction with no spread is not stretched for ever
 
@@ -19,7 +21,7 @@ def straightened(points: Floats, labels: Indexes) -> Floats | None:
     turn = axes / np.sqrt(variance.clip(0) + _FLOOR * points.var(axis=0).mean() + 1e-12)
     turn /= np.sqrt((points @ turn).var(axis=0).sum()) or 1
     gain = kept_by_means(points @ turn, labels) - kept_by_means(points, labels)
-    return np.asarray(turn, np.float32) if gain > 1 - _KEPT else None
+    return np.asarray(turn, np.float32) if gain > SLIGHT else None
 
 
 def kept_by_means(points: Floats, labels: Indexes) -> float:

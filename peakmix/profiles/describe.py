@@ -47,7 +47,7 @@ class Profile:
         if layout == "continuum" and self.clusters.k > 1:
             message = (
                 "The rows form one continuum, with no gaps between groups. The clusters are "
-                "compact slices of it, and their borders a convenience: set k to suit your use."
+                "slices of it, and their borders a convenience: set k to suit your use."
             )
             found.append(Notice(code="continuum", message=message))
         if self.restated:

@@ -84,7 +84,9 @@ class Survey:
     def _add_floats(self, values: NDArray[np.float64]) -> None:
         known = values[np.abs(values) <= numbers.LARGEST]
         self.markers[""] += len(values) - len(known)
-        if (known == np.round(known)).all() and np.abs(known).max(initial=0) < 2**53:
+        if not len(known):
+            return
+        if (known == np.round(known)).all() and np.abs(known).max() < 2**53:
             distinct, counts = np.unique(known.astype(np.int64), return_counts=True)
             self._add_text(pc.cast(pa.array(distinct), pa.string()), counts)
             return

@@ -47,6 +47,14 @@ def test_a_small_remote_group_gets_a_cluster_and_one_extreme_value_none(apart, t
     assert again[10] != 3
 
 
+def test_one_population_and_a_remote_group_are_two_clear_groups():
+    frame = structureless("blob", rows=20_000)
+    frame.iloc[:30, :2] += 15
+    found = fit(frame)
+    assert np.flatnonzero(found.labels_).tolist() == list(range(30))
+    assert (found.clusters_.quality.verdict, found.warnings_) == ("clear", [])
+
+
 def test_a_remote_group_counts_in_k_once_there_is_room_for_it():
     frame, truth = with_remote(6000, 40, size=20)
     assert ari(truth, fit(frame, k=4).labels_) >= 0.99

@@ -64,7 +64,7 @@ def compact_cut(points: Floats, k: int, most_starts: int = _STARTS) -> Indexes:
     from sklearn.cluster import KMeans  # half a second to import, and seldom needed
 
     distinct, index, counts = np.unique(
-        points.round(5), axis=0, return_inverse=True, return_counts=True
+        points.astype(np.float64).round(5), axis=0, return_inverse=True, return_counts=True
     )
     starts = int(np.clip(_START_CLUSTERS // k, 1, most_starts))
     means = KMeans(min(k, len(distinct)), n_init=starts, random_state=0)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from peakmix.encoders.embedding import Embedding
 from peakmix.encoders.remote import RemoteGroups
 from peakmix.methods.auto.continuum import compact_cut, compact_space
 from peakmix.methods.auto.marginals import blurred
@@ -15,7 +14,7 @@ from peakmix.peaks.placing import place_centers, straightened
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree, sums_by
 from peakmix.survey import Grouping, Survey
-from peakmix.tables.typed import Floats, Indexes, Rows
+from peakmix.tables.typed import Rows
 
 _BASINS = 128
 
@@ -78,11 +77,13 @@ def _with_remote(cut: Cut, remote: RemoteGroups, sample: Sample) -> Cut:
     """Lift each remote group out of the others' space, and give it a centre there."""
     group, flat = sample.remote_group(), cut.embedding(sample.rows)
     height = 2 * float(np.linalg.norm(flat - flat.mean(axis=0), axis=1).max()) + 1
-    embedding: Embedding = cut.embedding.model_copy(
-        update={"remote": remote.model_copy(update={"height": height})}
+    # One population and a remote group are two groups.
+    layout = "groups" if cut.centers.k == 1 else cut.embedding.layout
+    embedding = cut.embedding.model_copy(
+        update={"remote": remote.model_copy(update={"height": height}), "layout": layout}
     )
-    members: Indexes = np.flatnonzero(group >= 0)
-    points: Floats = embedding(sample.rows.take(members))
+    members = np.flatnonzero(group >= 0)
+    points = embedding(sample.rows.take(members))
     means = sums_by(group[members], points) / np.bincount(group[members])[:, None]
     centers = Centers.of(
         np.vstack([np.pad(cut.centers.points, [(0, 0), (0, len(means))]), means]),

@@ -86,6 +86,7 @@ def has_valley(known: Values, tests: int) -> bool:
 
 def mostly_amounts(numbers: Values) -> bool:
     """Whether most columns are like money and counts: never negative, and with a long tail."""
+    numbers = numbers[:, ~np.isnan(numbers).all(axis=0)]
     z = (numbers - np.nanmean(numbers, axis=0)) / (np.nanstd(numbers, axis=0) + 1e-300)
     amounts = (np.nanmean(z * z * z, axis=0) > 1) & ~(numbers < 0).any(axis=0)
     return bool(2 * amounts.sum() > len(amounts))

@@ -10,13 +10,13 @@ from peakmix.methods.base import Sample
 from peakmix.tables.typed import Floats, Indexes
 
 COMPONENTS = 32
-_WIDTH, _LAYERS = 64, 3
-_NETWORKS, _MEDIA_NETWORKS = 4, 8
-"""Tables gain nothing from more than four, since other spaces vote too. Media have only this."""
+_WIDTH = 64
+_FOR_TABLES, _FOR_MEDIA = (4, 2), (8, 3)
+"""Networks and layers. A table gains nothing from more, since other spaces vote too."""
 _BATCH, _RATE, _WEIGHT_DECAY = 128, 0.005, 0.01
-_MASKED_COLUMNS, _MASKED_MEDIA = 0.25, 0.5
-_READOUT_ROWS = 2000
-_NARROW = 512
+_MASKED_COLUMNS, _MASKED_MEDIA = 0.25, 0.5  # 0.12 and 0.45 of the columns did no better
+_READOUT_ROWS = 2000  # enough to fix the leading components
+_NARROW = 512  # slots, up to which a table gets all its networks
 
 
 def learn_space(
@@ -53,11 +53,11 @@ def _train(
         corruption=_MASKED_MEDIA if sample.modalities else _MASKED_COLUMNS, score_hidden_only=True,
     )  # fmt: skip
     # A wide table averages out by itself the noise that more networks would, and costs more.
-    most = _MEDIA_NETWORKS if sample.modalities else _NETWORKS
+    most, depth = _FOR_MEDIA if sample.modalities else _FOR_TABLES
     networks = int(np.clip(most * _NARROW // x.shape[1], 2, most))
     trainer = Trainer(sample.device, sample.seed, networks)
     (weight, bias), *deeper = trainer.train_whole(
-        data[:, slots], [_WIDTH] * _LAYERS, recipe, groups[slots], sample.progress
+        data[:, slots], [_WIDTH] * depth, recipe, groups[slots], sample.progress
     )
     first = np.zeros((networks, len(slots), _WIDTH), weight.dtype)
     first[:, slots] = weight
@@ -79,7 +79,9 @@ def _with_readout(branch: Branch, x: Floats, direct: Mask) -> Branch:
     spread[direct] = of_inputs
     return branch.model_copy(
         update={
-            "readouts": list((of_layers * gain).reshape(_LAYERS, -1, _WIDTH, axes.shape[1])),
+            "readouts": list(
+                (of_layers * gain).reshape(len(branch.layers), -1, _WIDTH, axes.shape[1])
+            ),
             "direct": spread if direct.any() else None,
             "offset": mean @ axes,
         }

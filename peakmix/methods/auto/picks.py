@@ -8,7 +8,7 @@ from peakmix.methods.auto.pool import Pool
 from peakmix.methods.auto.spaces import Name
 from peakmix.methods.base import Sample
 from peakmix.options import MOST_VIEWS
-from peakmix.peaks.placing import kept_by_means
+from peakmix.peaks.placing import SLIGHT, kept_by_means
 from peakmix.survey import DIFFERENT, Grouping
 from peakmix.tables.typed import Floats
 
@@ -39,6 +39,8 @@ class Picks:
         self._k = np.array([each.labels.max() + 1 for each in pool.candidates])
         weighted = any(column.weight != 1 for column in sample.columns)
         self._allowed = np.array([not weighted or each.heeds_weights for each in pool.candidates])
+        # With rounding undone, a few kinds of row can spread into more clusters than that.
+        self._allowed &= self._k <= len({row.tobytes() for row in sample.rows.values})
         self._merit = np.where(self._allowed, merit, -np.inf)
         levels = np.unique(self._k[self._allowed & (self._k > 1)]).tolist()
         self.scores = {k: float(np.exp(self._among(k).max() - self._merit.max())) for k in levels}
@@ -65,11 +67,13 @@ class Picks:
     def _space(self, at: int) -> Name:
         """The learned space wherever it holds the partition, since it leaves the noise out."""
         candidate = self._pool.candidates[at]
-        for name in ("learned", "standard"):
-            points = self._pool.spaces.points[name][self._pool.rows]
-            if kept_by_means(points, candidate.labels) >= _HELD:
-                return name
-        return candidate.space
+
+        def kept(name: Name) -> float:
+            return kept_by_means(self._pool.spaces.points[name][self._pool.rows], candidate.labels)
+
+        wanted = max(_HELD, kept(candidate.space) - SLIGHT)
+        plainer: tuple[Name, ...] = ("learned", "standard")
+        return next((name for name in plainer if kept(name) >= wanted), candidate.space)
 
     def _among(self, k: int | None) -> Floats:
         return np.where(self._k == k, self._merit, -np.inf) if k else self._merit

@@ -11,6 +11,7 @@ from peakmix.tables.sample import Ranked, evenly, rows_at
 from peakmix.tables.typed import Indexes
 
 _SCAN_ROWS, _SCAN_CELLS = 400_000, 4_000_000  # a twentieth of a second
+_MOST_COLUMNS = 64  # a group that is far in a wide table is far in some of these
 _LEAST_ROWS = 12
 """A gap as wide as the rows beyond it opens in an exponential tail once in e^rows tables."""
 _MOST_SHARE = 0.02  # a larger group has enough rows in the sample to be found there
@@ -42,9 +43,9 @@ def find_remote(ranked: Ranked, sample: Values) -> tuple[RemoteGroups | None, In
 
 def _measures(ranked: Ranked, sample: Values) -> Indexes:
     """Numbers that vary freely. Where most rows share one value, any other is far."""
-    found = []
+    found: list[int] = []
     for at, column in enumerate(ranked.features[: sample.shape[1]]):
-        if not column.levels and column.weight >= 1:
+        if not column.levels and column.weight >= 1 and len(found) < _MOST_COLUMNS:
             counts = np.unique(sample[:, at], return_counts=True)[1]
             if len(counts) > 3 and counts.max() < len(sample) / 2:
                 found.append(at)

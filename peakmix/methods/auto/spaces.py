@@ -18,6 +18,7 @@ Name = Literal[
     "learned", "evened", "standard", "ranges", "white", "numbers", "thin", "sizeless", "levels"
 ]
 _AXES_ROWS = 2000  # enough to fix the leading axes
+_CLASS_COLUMNS = 256  # a share of a wider table says as much, sooner
 _WHITE_COMPONENTS = 12  # whitening lifts every component, and the later ones are mostly noise
 
 
@@ -36,8 +37,11 @@ class Spaces:
 
     def class_terms(self) -> tuple[Floats, int]:
         """The numbers, their squares and the levels, for latent classes; and how many numbers."""
-        numbers, levels = self.x[:, self.measured], self.x[:, self.levels] > 0
-        flags = levels[:, : self.levels[: len(self.inputs.scaler.numeric)].sum()]  # one slot each
+        owners = self.inputs.owners()
+        some = owners % -(-(owners.max() + 1) // _CLASS_COLUMNS) == 0
+        numbers, levels = self.x[:, self.measured & some], self.x[:, self.levels & some] > 0
+        # A number with few values has one slot, and needs another for its opposite.
+        flags = levels[:, : (self.levels & some)[: len(self.inputs.scaler.numeric)].sum()]
         return np.hstack([numbers, numbers**2, levels, ~flags], dtype=np.float32), numbers.shape[1]
 
 

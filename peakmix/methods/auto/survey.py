@@ -127,9 +127,7 @@ def _with_sides(found: Survey, sample: Sample, spread: Rows, structure: Structur
     plain = replace(structure, layout="groups")
     blocks = structure.notable[: MOST_VIEWS - 1]
     sides = [_read_directly(sample, spread, side, plain).views[0] for side in blocks]
-    for at, side in enumerate(sides):  # scaling each column alone has stretched the clusters
-        labels = by_shared_shape(side.space(spread), side.labels.astype(np.intp))
-        sides[at] = Grouping(space=side.space, labels=labels.astype(np.int16))
+    sides = [_polished(side, spread) for side in sides]
     if len(sides) == 1 and first.k * sides[0].k <= _MOST_CROSSED:
         inputs = fit_inputs(replace(sample, rows=spread), structure.facts, "plain")
         space = linear_space(inputs, inputs(spread), (structure.lead | blocks[0])[inputs.owners()])
@@ -139,6 +137,12 @@ def _with_sides(found: Survey, sample: Sample, spread: Rows, structure: Structur
         sides.append(crossed := Grouping(space=space, labels=labels))
         found = found.model_copy(update={"levels": [crossed, *found.levels]})
     return _with_views(found.model_copy(update={"views": [first]}), sides + rest)
+
+
+def _polished(side: Grouping, spread: Rows) -> Grouping:
+    """Scaling each column by itself stretches the clusters, which a shared shape allows for."""
+    labels = by_shared_shape(side.space(spread), side.labels.astype(np.intp))
+    return Grouping(space=side.space, labels=labels.astype(np.int16))
 
 
 def _with_views(found: Survey, offered: list[Grouping]) -> Survey:
