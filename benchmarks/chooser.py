@@ -4,99 +4,26 @@ Each lesson's candidates are kept until the code that makes them changes, so tha
 chooser itself takes about a minute. `--write` replaces the weights in the package.
 """
 
-import ast
 import hashlib
-import tempfile
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 from joblib import Parallel, delayed
 
-import peakmix
 from benchmarks.common import arguments, mean_and_error, show
-from benchmarks.lessons import lessons
-from benchmarks.suites import CACHE, tables
-from peakmix.context import Context
-from peakmix.fit import draw_sample
+from benchmarks.studies import code_version, digest, studied
+from benchmarks.suites import CACHE
+from peakmix.methods.auto import chooser as judging
 from peakmix.methods.auto.chooser import CLIP, WEIGHTS, Chooser, judge
 from peakmix.methods.auto.picks import further_views
-from peakmix.methods.auto.pool import gather
-from peakmix.methods.auto.survey import examine
-from peakmix.options import Options
-from peakmix.peaks.refine import agreement
-from peakmix.progress import silent
-from peakmix.reading import read_for_fit
-from peakmix.tables.sample import Ranked
 
 FOLDS = 5
-_GENERATED = 400
 _DRAWN = {"corpus": 1, "tabular": 1, "varied": 0.5, "generated": 0.25}
 """How often a lesson of each kind is drawn. More of the generated ones cost on real tables."""
 _NETWORKS, _WIDTH, _STEPS, _BATCH, _RATE, _DECAY, _DROPOUT = 8, 32, 600, 32, 0.01, 0.3, 0.1
 _TRUE_ENOUGH = 0.04  # of ARI: a candidate that is this much worse gets 1/e of the belief
 _PICK_WEIGHT, _TOLD_WEIGHT, _PICK_SHARPNESS = 30, 0.5, 25
-_AFTER_THE_POOL = {"chooser", "picks", "cutting", "continuum", "placing"}
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """A table's candidates, and how near each came to its classes."""
-
-    name: str
-    suite: str
-    family: str
-    is_one: bool
-    classes: int
-    evidence: np.ndarray
-    agreement: np.ndarray
-    k: np.ndarray
-    ari: np.ndarray
-
-
-def study(table, code):
-    """The table's lesson, made by the given version of the code. None if no chooser is needed."""
-    options = Options(ignore=["label"], device="cpu")
-    with tempfile.TemporaryDirectory() as name:
-        (path := Path(name) / "table.csv").write_text(
-            table.frame.assign(label=0).to_csv(index=False)
-        )
-        typed = read_for_fit(path, options, path.parent / "typed", path.parent, Context()).table
-        ranked = Ranked.of(typed.blocks, typed.schema.with_role("feature"))
-        chosen, sample = draw_sample(ranked, options, silent)
-    truth, sample = table.truth[chosen][sample.remote_group() < 0], sample.ordinary()
-    spread, structure = examine(sample)
-    if structure.layout not in ("groups", "none"):
-        return None
-    pool = gather(sample, spread, structure, options.method_params().steps)
-    labels = [each.labels for each in pool.candidates]
-    return Lesson(
-        table.name, table.suite, table.family, structure.layout == "none", len(set(truth)),
-        pool.evidence, pool.agreement.astype(np.float32),
-        np.array([each.max() + 1 for each in labels]),
-        np.array([agreement(truth[pool.rows], each) for each in labels], np.float32),
-    )  # fmt: skip
-
-
-def code_version():
-    """A digest of the code that makes the candidates."""
-    root = Path(peakmix.__file__).parent
-    paths = [
-        p for part in ("encoders", "peaks", "methods/auto") for p in (root / part).glob("*.py")
-    ]
-    trees = (ast.parse(p.read_text()) for p in sorted(paths) if p.stem not in _AFTER_THE_POOL)
-    return hashlib.sha256("".join(map(ast.dump, trees)).encode()).hexdigest()
-
-
-@cache
-def studied(data):
-    """Every lesson that the real tables give, and the generated ones."""
-    code, work = code_version(), delayed(CACHE.cache(study))
-    given = lessons(tables(data, ["corpus", "tabular"]), _GENERATED)
-    return [each for each in Parallel(-1)(work(table, code) for table in given) if each]
 
 
 def fold_of(family):
@@ -106,8 +33,14 @@ def fold_of(family):
 
 def left_out_choosers(data):
     """For each fold, a chooser that has seen nothing of its families."""
-    parts = ([each for each in studied(data) if fold_of(each.family) != at] for at in range(FOLDS))
-    return Parallel(-1)(delayed(CACHE.cache(train))(part) for part in parts)
+    return _left_out(data.resolve(), code_version(), digest([__file__, judging.__file__]))
+
+
+@CACHE.cache
+def _left_out(data, version, training):
+    found = studied(data, version)
+    parts = ([each for each in found if fold_of(each.family) != at] for at in range(FOLDS))
+    return Parallel(-1)(map(delayed(train), parts))
 
 
 def train(given):
@@ -174,7 +107,7 @@ def scores(lesson, chooser):
 
 def main():
     given = arguments(__doc__, write=False)
-    choosers, found = left_out_choosers(given.data), studied(given.data)
+    choosers, found = left_out_choosers(given.data), studied(given.data.resolve(), code_version())
     table = pd.DataFrame(scores(each, choosers[fold_of(each.family)]) for each in found)
     groups = table.groupby(np.array([each.suite for each in found]), sort=False)
     show(

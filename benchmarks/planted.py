@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score as ari
 
 from benchmarks.common import arguments, show, upload_to_labels, warm_service
-from tests.support.planted import NULLS, planted, structureless
+from tests.support.planted import NULLS, blobs, distractions, planted, structureless, with_remote
 
 RECIPES = {
     **{f"k = {k}": {"k": k, "rows": max(1000, 80 * k)} for k in (2, 5, 10, 20, 50)},
@@ -14,6 +14,11 @@ RECIPES = {
     "30% blanks": {"k": 4, "blanks": 0.3, "rows": 1000},
     "two numbers and one category": {"k": 4, "numbers": 2, "categories": 1},
 }
+ROUNDED = "all numbers made whole"
+RARE = {
+    "0.5% of a million rows": lambda: planted(4, 1_000_000, seed=100, shares=[100, 60, 39, 1]),
+    "150 of 120,000 rows, 12 deviations off": lambda: with_remote(120_000, 12, seed=100),
+}
 
 
 def recovered(client, recipe):
@@ -22,11 +27,22 @@ def recovered(client, recipe):
     return np.mean(scores), min(scores)
 
 
-def rare_segment(client):
-    frame, truth = planted(4, 1_000_000, seed=100, shares=[100, 60, 39, 1])
+def rare_segment(client, frame, truth):
     labels = upload_to_labels(client, frame.to_parquet())[1]
     found = labels == np.bincount(labels[truth == 3]).argmax()
     return (truth[found] == 3).mean(), found[truth == 3].mean()
+
+
+def distracted(client, kind):
+    scores = []
+    for seed in range(100, 110):
+        make = planted if seed % 2 else blobs
+        frame, truth = make(2 + seed % 4, [200, 600, 3000][seed % 3], seed=seed)
+        frame = (
+            frame.round() if kind == ROUNDED else frame.assign(**distractions(truth, seed)[kind])
+        )
+        scores.append(ari(truth, upload_to_labels(client, frame)[1]))
+    return np.mean(scores), min(scores)
 
 
 def single_clusters(client, kind):
@@ -46,8 +62,12 @@ def main():
             ((name, *recovered(client, each)) for name, each in RECIPES.items()),
         )
         show(
+            ["Planted, and beside them, 10 draws", "mean ARI", "worst"],
+            ((kind, *distracted(client, kind)) for kind in [ROUNDED, *distractions(np.zeros(9))]),
+        )
+        show(
             ["Rare segment", "precision", "recall"],
-            [("0.5% of a million rows", *rare_segment(client))],
+            ((name, *rare_segment(client, *make())) for name, make in RARE.items()),
         )
         show(
             ["No structure", "one cluster"],

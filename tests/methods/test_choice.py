@@ -11,13 +11,8 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.preprocessing import scale
 
 from peakmix import PeakmixError
-from tests.support.data import codes, fit
+from tests.support.data import codes, explained, fit
 from tests.support.planted import blobs, planted, purchases, structureless, two_groupings
-
-
-def explained(points, labels):
-    within = points - pd.DataFrame(points).groupby(labels).transform("mean").to_numpy()
-    return 1 - (within**2).sum() / (points**2).sum()
 
 
 def test_independent_groupings_are_views_and_not_their_product():

@@ -79,3 +79,9 @@ def labels_csv(http, path):
 
 def clusters_of(answers):
     return np.array([answer["cluster"] for answer in answers])
+
+
+def explained(points, labels):
+    """The share of the variance that lies between the clusters."""
+    within = points - pd.DataFrame(points).groupby(labels).transform("mean").to_numpy()
+    return 1 - (within**2).sum() / (points**2).sum()
