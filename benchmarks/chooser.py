@@ -23,7 +23,7 @@ _DRAWN = {"corpus": 1, "tabular": 1, "varied": 0.5, "generated": 0.25}
 """How often a lesson of each kind is drawn. More of the generated ones cost on real tables."""
 _NETWORKS, _WIDTH, _STEPS, _BATCH, _RATE, _DECAY, _DROPOUT = 8, 32, 600, 32, 0.01, 0.3, 0.1
 _TRUE_ENOUGH = 0.04  # of ARI: a candidate that is this much worse gets 1/e of the belief
-_PICK_WEIGHT, _TOLD_WEIGHT, _PICK_SHARPNESS = 30, 0.5, 25
+_PICK_WEIGHT, _PICK_SHARPNESS = 30, 25
 
 
 def fold_of(family):
@@ -56,7 +56,6 @@ def train(given):
     stake = (ari * (wanted - absent.softmax(-1))).sum(-1).clamp(min=0)
     drawn = torch.tensor([float(_DRAWN[each.suite]) for each in given])
     stake /= stake @ drawn / drawn.sum()
-    others = (1 - _padded([(each.k == each.classes) * np.float32(1) for each in given])) * -100
     layers = [_layer(x.shape[-1], _WIDTH, 1), _layer(_WIDTH, 2, 0.3)]
     optimizer = torch.optim.AdamW([part for each in layers for part in each], weight_decay=_DECAY)
     for step in range(_STEPS):
@@ -69,9 +68,6 @@ def train(given):
         belief, merit = judge(x[some] * kept, alike[some], layers, torch.relu, normalize)
         surprise = -(wanted[some] * (belief + 1e-12).log()).sum(-1)
         picked = (normalize(merit * _PICK_SHARPNESS) * ari[some]).sum(-1)
-        # The same networks pick when k is given.
-        told = (normalize(merit * _PICK_SHARPNESS + others[some]) * ari[some]).sum(-1)
-        picked = picked + _TOLD_WEIGHT * told
         optimizer.param_groups[0]["lr"] = _RATE * (1 - step / _STEPS)
         optimizer.zero_grad()
         (surprise * stake[some] - _PICK_WEIGHT * picked).mean().backward()
