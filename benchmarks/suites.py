@@ -56,7 +56,10 @@ def peer_scores(table, seed):
 def _kmeans(frame, categorical, truth, seed):
     matrix = peers.encode(*peers.typed(frame, categorical))
     return {
-        "k-means": ari(truth, peers.kmeans_by_silhouette(matrix, seed=seed, starts=3)),
+        **{
+            f"k-means, k to {most}": ari(truth, peers.kmeans_by_silhouette(matrix, most, seed, 3))
+            for most in (10, 20)
+        },
         "k-means, told k": ari(truth, peers.kmeans(matrix, truth.max() + 1, seed, starts=10)),
     }
 

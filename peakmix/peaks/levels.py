@@ -101,7 +101,7 @@ def _survey_levels(
         scores[level] = _score(mean, labels, tree.neighbors)
         if (
             each.min() >= _CLEAR_SILHOUETTE
-            and _cohesion(labels, tree.neighbors)[1] >= _CLEAR_COHESION
+            and cohesion(labels, tree.neighbors)[1] >= _CLEAR_COHESION
         ):
             clear[level] = mean
     return scores, clear
@@ -117,7 +117,7 @@ def _with_k(found: list[Indexes], tree: Tree, k: int | None) -> list[Indexes]:
     return [labels for labels in found if not k or labels.max() + 1 == k] or [tree.labels(k or 1)]
 
 
-def _cohesion(labels: Indexes, neighbors: Indexes) -> tuple[float, float]:
+def cohesion(labels: Indexes, neighbors: Indexes) -> tuple[float, float]:
     """The neighbour graph's modularity, and that as a share of the most that these sizes allow."""
     inside = (labels[neighbors] == labels[:, None]).mean()
     chance = ((np.bincount(labels) / len(labels)) ** 2).sum()
@@ -127,7 +127,7 @@ def _cohesion(labels: Indexes, neighbors: Indexes) -> tuple[float, float]:
 
 def _score(silhouette: float, labels: Indexes, neighbors: Indexes) -> float:
     """Compact clusters, cut where few neighbours are parted, and of comparable sizes."""
-    modularity, cohesion = _cohesion(labels, neighbors)
+    modularity, held = cohesion(labels, neighbors)
     shares = np.bincount(labels) / len(labels)
     evenness = 1 / (shares @ shares) / len(shares)
-    return float(max(silhouette, 1e-6) * modularity**0.5 * cohesion**2 * evenness)
+    return float(max(silhouette, 1e-6) * modularity**0.5 * held**2 * evenness)

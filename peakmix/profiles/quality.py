@@ -16,6 +16,7 @@ from peakmix.tables.typed import Floats, Indexes
 _DRAWS, _DRAW_ROWS, _MOST_ROWS = 4, 600, 2500
 _CLEAR_SILHOUETTE, _CLEAR_STABILITY = 0.35, 0.9
 """At a stability of 0.8, another seed disagreed with one `clear` result in six."""
+_CLEAR_SHAPES = 0.8  # no seed moves these, and a subsample thins the links that hold them together
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,9 @@ def assess(cut: Cut, sample: Sample, space: Space, labels: Indexes) -> Assessmen
     silhouette, stability = (
         np.average(each, weights=np.bincount(labels)) for each in (silhouettes, stabilities)
     )
-    # A curved cluster can be perfectly distinct and still have a low silhouette.
-    clear = stability >= _CLEAR_STABILITY and (
-        silhouette >= _CLEAR_SILHOUETTE or layout == "shapes"
-    )
+    clear = stability >= _CLEAR_STABILITY and silhouette >= _CLEAR_SILHOUETTE
+    if layout == "shapes":  # a curved cluster can be distinct and still have a low silhouette
+        clear = stability >= _CLEAR_SHAPES
     quality = Quality(
         silhouette=round(silhouette, 4),
         stability=round(stability, 4),

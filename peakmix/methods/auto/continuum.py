@@ -12,7 +12,7 @@ from peakmix.peaks.refine import renumbered
 from peakmix.peaks.tree import sums_by
 from peakmix.tables.typed import Floats, Indexes
 
-_LEAST_ROWS = 500  # among fewer, a real valley is too often missed
+_LEAST_ROWS, _LEAST_ROWS_OF_AMOUNTS = 500, 1000  # among fewer, real groups too often pass
 _MOST_NAMED = 1 / 3  # of the columns may be categories, which divide rows by themselves
 _SHALLOW, _SHALLOW_IN_AMOUNTS = 0.15, 0.7
 """Two equal Gaussians leave such valleys at 2.7 and at 4.5 deviations apart. Amounts pile up at
@@ -29,7 +29,8 @@ def is_continuum(sample: Sample, structure: Structure, points: Floats, labels: I
     named = sample.categorical | (structure.distinct <= FEW_VALUES)
     if len(labels) < _LEAST_ROWS or named[structure.lead].mean() > _MOST_NAMED:
         return False
-    return deepest_valley(points, labels) < (_SHALLOW_IN_AMOUNTS if _amounts(sample) else _SHALLOW)
+    piled = len(labels) >= _LEAST_ROWS_OF_AMOUNTS and _amounts(sample)
+    return deepest_valley(points, labels) < (_SHALLOW_IN_AMOUNTS if piled else _SHALLOW)
 
 
 def _amounts(sample: Sample) -> bool:

@@ -14,7 +14,7 @@ from peakmix.methods.auto.spaces import fit_inputs, linear_space
 from peakmix.methods.auto.structure import Structure, find_structure, untested
 from peakmix.methods.base import Sample
 from peakmix.options import MOST_VIEWS, AutoParams
-from peakmix.peaks.levels import choose_level
+from peakmix.peaks.levels import choose_level, cohesion
 from peakmix.peaks.mixtures import by_shared_shape
 from peakmix.peaks.refine import agreement, renumbered
 from peakmix.peaks.space import Space
@@ -22,6 +22,8 @@ from peakmix.survey import DIFFERENT, Grouping, Survey
 from peakmix.tables.typed import Rows
 
 _CONCLUSIVE_ROWS = 500  # under these, the null stands on one real table in ten
+_NEIGHBORS, _HELD_TOGETHER = 8, 0.9
+"""Shapes that touch keep this share of their neighbours. Shreds of a cloud keep fewer."""
 _MOST_CROSSED = 12  # clusters in the crossing of two groupings, past which none would read it
 
 
@@ -33,10 +35,8 @@ def survey(sample: Sample, params: AutoParams) -> Survey:
         found = _of_media(sample, spread, structure, params)
     elif structure.layout == "none":
         found = _of_one_population(sample, spread, structure, params)
-    elif structure.layout == "groups":
+    elif not (found := _of_plain_sight(sample, spread, structure)).views:
         found = _of_pool(sample, gather(sample, spread, structure, params.steps), structure)
-    else:
-        found = _read_directly(sample, spread, structure.lead, structure)
     if found.layout != "none":
         found = _with_sides(found, sample, spread, structure)
     return found.model_copy(update={"remote": remote})
@@ -70,6 +70,19 @@ def _read_directly(sample: Sample, spread: Rows, columns: Mask, structure: Struc
     owners = inputs.owners()
     space = linear_space(inputs, inputs(spread), np.isin(owners, np.flatnonzero(columns)))
     return _scored(sample, spread, space, structure.layout)
+
+
+def _of_plain_sight(sample: Sample, spread: Rows, structure: Structure) -> Survey:
+    """Kinds of row, or shapes that neighbours hold together. With neither, it has no views."""
+    if structure.layout == "groups":
+        return Survey()
+    found = _read_directly(sample, spread, structure.lead, structure)
+    if structure.layout == "shapes":
+        (view,) = found.views
+        neighbors = Space(view.space(spread)).neighbors(min(_NEIGHBORS, len(view.labels) // 5))[0]
+        if cohesion(view.labels, neighbors)[1] < _HELD_TOGETHER:
+            return Survey()
+    return found
 
 
 def _of_media(sample: Sample, spread: Rows, structure: Structure, params: AutoParams) -> Survey:
