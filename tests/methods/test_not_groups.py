@@ -33,6 +33,16 @@ def test_rounded_numbers_are_not_a_cluster_for_each_value(width, step):
     assert (found.n_clusters_, ari(truth, found.labels_) >= 0.98) == (2, True)
 
 
+@pytest.mark.parametrize("k", [2, 3, 4])
+def test_a_wide_mode_of_one_column_stays_whole_beside_narrow_ones(k):
+    random = np.random.default_rng(k)
+    truth = random.choice(k, 900, p=random.dirichlet([8] * k))
+    counts = random.poisson(np.array([4, 30, 80, 160])[truth])
+    found = fit(pd.DataFrame({"visits": counts, "age": random.integers(18, 80, 900)}))
+    assert (found.n_clusters_, ari(truth, found.labels_) >= 0.98) == (k, True)
+    assert len(found.clusters_.views) == 1
+
+
 @pytest.mark.parametrize("apart", [12, 600])
 def test_a_small_remote_group_gets_a_cluster_and_one_extreme_value_none(apart, tmp_path):
     frame, truth = with_remote(120_000, apart)

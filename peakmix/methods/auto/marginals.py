@@ -63,10 +63,22 @@ def _towers(counts: NDArray[np.intp], levels: Values, at: int | np.intp) -> bool
 
 def has_valley(known: Values, tests: int) -> bool:
     """Whether some stretch of a sorted column holds far fewer values than one on each side."""
+    return _valley(known, tests) is not None
+
+
+def valleys(known: Values) -> list[float]:
+    """The values that part a sorted column's modes, in order."""
+    if (cut := _valley(known, 1)) is None:
+        return []
+    return [*valleys(known[known <= cut]), cut, *valleys(known[known > cut])]
+
+
+def _valley(known: Values, tests: int) -> float | None:
+    """The middle of the least likely such stretch."""
     inner = known[4:-4]
     steps = np.diff(inner)
     if np.count_nonzero(steps) < 1:
-        return False
+        return None
     # Bins are whole multiples of the column's resolution, or rounding would carve valleys.
     unit = np.median(steps[steps > 0]) if np.count_nonzero(steps) > 64 else steps[steps > 0].min()
     size = unit * np.ceil((inner[-1] - inner[0]) / unit / 48)
@@ -78,10 +90,17 @@ def has_valley(known: Values, tests: int) -> bool:
         left = np.maximum.accumulate(windows)[: -2 * width]
         right = np.maximum.accumulate(windows[::-1])[::-1][2 * width :]
         valley, rim = windows[width:-width], np.minimum(left, right)
-        chance = special.bdtr(valley, valley + rim, 0.5)
-        if ((chance < ALPHA / 30 / tests) & (valley < 0.6 * rim)).any():
-            return True
-    return False
+        chance = np.where(valley < 0.6 * rim, special.bdtr(valley, valley + rim, 0.5), 1)
+        if chance.min() < ALPHA / 30 / tests:
+            start = width + _middle_of_first(chance == chance.min())
+            return float(inner[0] - unit / 2 + size * (start + width / 2))
+    return None
+
+
+def _middle_of_first(run: Mask) -> float:
+    """The middle of the first run of true values."""
+    first = int(run.argmax())
+    return first + (np.r_[run[first:], False].argmin().item() - 1) / 2
 
 
 def mostly_amounts(numbers: Values) -> bool:

@@ -17,6 +17,7 @@ from peakmix.methods.auto.marginals import Mask, Values, mostly_amounts
 from peakmix.tables.typed import Indexes
 
 _MOST_TESTED = 256  # the pairs' tables grow with the square of the columns
+_CONCLUSIVE_ROWS = 250  # among fewer, the two axes of a real shape can pass for independent
 _SHAPE_DIMENSIONS = 3  # in more, a sample of thousands is too thin to trace a shape
 
 
@@ -99,7 +100,8 @@ def _with_shapes(findings: Findings, core: Mask, continuous: Mask) -> Mask:
     if more or (not core.any() and is_uneven(spread[:, continuous])):
         return core | continuous
     is_plane = core.any() and (core <= continuous).all() and continuous.sum() == 2
-    return continuous if is_plane else core
+    independent = len(spread) >= _CONCLUSIVE_ROWS and not findings.tied[continuous].any()
+    return continuous if is_plane and not independent else core
 
 
 def _are_coordinates(findings: Findings, block: Mask, values: Values) -> bool:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from peakmix.encoders.embedding import Embedding, Layout
+from peakmix.methods.auto.candidates import MOST_PROPOSED
 from peakmix.methods.auto.continuum import compact_cut, compact_scores, compact_space, is_continuum
-from peakmix.methods.auto.marginals import Mask, blurred
+from peakmix.methods.auto.marginals import Mask, blurred, valleys
 from peakmix.methods.auto.network import learn_space
 from peakmix.methods.auto.picks import Picks
 from peakmix.methods.auto.pool import Pool, gather
@@ -64,25 +65,46 @@ def _scored(sample: Sample, spread: Rows, space: Embedding, layout: Layout) -> S
     return Survey(layout=layout, views=[grouping], scores=choice.scores)
 
 
-def _read_directly(sample: Sample, spread: Rows, columns: Mask, structure: Structure) -> Survey:
-    """Cluster a few columns as they are, with no network."""
+def _direct_space(sample: Sample, spread: Rows, columns: Mask, structure: Structure) -> Embedding:
+    """A few columns as they are, with no network."""
     inputs = fit_inputs(replace(sample, rows=spread), structure.facts, "plain")
-    owners = inputs.owners()
-    space = linear_space(inputs, inputs(spread), np.isin(owners, np.flatnonzero(columns)))
+    return linear_space(inputs, inputs(spread), columns[inputs.owners()])
+
+
+def _read_directly(sample: Sample, spread: Rows, structure: Structure) -> Survey:
+    space = _direct_space(sample, spread, structure.lead, structure)
     return _scored(sample, spread, space, structure.layout)
 
 
 def _of_plain_sight(sample: Sample, spread: Rows, structure: Structure) -> Survey:
-    """Kinds of row, or shapes that neighbours hold together. With neither, it has no views."""
+    """Kinds of row, the modes of a lone fact, or shapes that neighbours hold together.
+
+    With none of these, it has no views.
+    """
     if structure.layout == "groups":
-        return Survey()
-    found = _read_directly(sample, spread, structure.lead, structure)
+        return _of_modes(sample, spread, structure)
+    found = _read_directly(sample, spread, structure)
     if structure.layout == "shapes":
         (view,) = found.views
         neighbors = Space(view.space(spread)).neighbors(min(_NEIGHBORS, len(view.labels) // 5))[0]
         if cohesion(view.labels, neighbors)[1] < _HELD_TOGETHER:
             return Survey()
     return found
+
+
+def _of_modes(sample: Sample, spread: Rows, structure: Structure) -> Survey:
+    """On a line, scores reward cutting a mode in two, so only a valley may part clusters."""
+    numbers = np.flatnonzero(structure.lead & ~sample.categorical)
+    if np.ptp(structure.facts[structure.lead]) or not len(numbers):
+        return Survey()
+    column = sample.rows.values[:, numbers[structure.distinct[numbers].argmax()]]
+    known = ~np.isnan(column)
+    cuts = valleys(np.sort(column[known]))
+    if not 0 < len(cuts) < MOST_PROPOSED:
+        return Survey()
+    labels = np.where(known, np.searchsorted(cuts, column), -1).astype(np.int16)
+    space = _direct_space(sample, spread, structure.lead, structure)
+    return Survey(views=[Grouping(space=space, labels=labels)])
 
 
 def _of_media(sample: Sample, spread: Rows, structure: Structure, params: AutoParams) -> Survey:
@@ -137,23 +159,25 @@ def _of_pool(sample: Sample, pool: Pool, structure: Structure) -> Survey:
 def _with_sides(found: Survey, sample: Sample, spread: Rows, structure: Structure) -> Survey:
     """A block of columns that owes nothing to the lead is a view of its own, ahead of others."""
     first, *rest = found.views
-    plain = replace(structure, layout="groups")
     blocks = structure.notable[: MOST_VIEWS - 1]
-    sides = [_read_directly(sample, spread, side, plain).views[0] for side in blocks]
-    sides = [_polished(side, spread) for side in sides]
+    sides = [
+        _of_side(sample, spread, replace(structure, layout="groups", lead=side)) for side in blocks
+    ]
     if len(sides) == 1 and first.k * sides[0].k <= _MOST_CROSSED:
-        inputs = fit_inputs(replace(sample, rows=spread), structure.facts, "plain")
-        space = linear_space(inputs, inputs(spread), (structure.lead | blocks[0])[inputs.owners()])
-        known = first.labels >= 0
-        labels = first.labels.copy()
+        space = _direct_space(sample, spread, structure.lead | blocks[0], structure)
+        known = (first.labels >= 0) & (sides[0].labels >= 0)
+        labels = np.full_like(first.labels, -1)
         labels[known] = renumbered((first.labels * sides[0].k + sides[0].labels)[known])
         sides.append(crossed := Grouping(space=space, labels=labels))
         found = found.model_copy(update={"levels": [crossed, *found.levels]})
     return _with_views(found.model_copy(update={"views": [first]}), sides + rest)
 
 
-def _polished(side: Grouping, spread: Rows) -> Grouping:
-    """Scaling each column by itself stretches the clusters, which a shared shape allows for."""
+def _of_side(sample: Sample, spread: Rows, structure: Structure) -> Grouping:
+    if modes := _of_modes(sample, spread, structure).views:
+        return modes[0]
+    (side,) = _read_directly(sample, spread, structure).views
+    # Scaling each column by itself stretches the clusters, which a shared shape allows for.
     labels = by_shared_shape(side.space(spread), side.labels.astype(np.intp))
     return Grouping(space=side.space, labels=labels.astype(np.int16))
 
