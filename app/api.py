@@ -15,7 +15,7 @@ from app.routes import batches, jobs, models, results, service
 from app.routes.assign import describe_assign
 from app.services import Services
 from peakmix import __version__
-from peakmix.context import serial_blas
+from peakmix.runtime.threads import serial_blas
 from worker.reconciler import start_reconciler
 
 

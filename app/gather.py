@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from peakmix.assign import Answer, Assigner
+from peakmix.scoring.assign import Answer, Assigner
 
 _Waiting = list[tuple[list[Any], asyncio.Future[list[Answer]]]]
 

@@ -11,16 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet
 from tqdm import tqdm
 
-from peakmix import batch
-from peakmix.context import Context
-from peakmix.drift import Tally, measure_drift
 from peakmix.errors import Notice, PeakmixError
-from peakmix.labels import as_csv, write_parquet
-from peakmix.model import load
+from peakmix.fitting.files import LABELS
+from peakmix.model.model import load
 from peakmix.options import parse_options
 from peakmix.results import Clusters, Outcome
+from peakmix.runtime.context import Context
+from peakmix.scoring import batch
+from peakmix.scoring.drift import Tally, measure_drift
+from peakmix.scoring.labels import as_csv, write_parquet
 from peakmix.tables.spool import Spool
-from peakmix.workset import LABELS
 
 
 def fit_file(
@@ -30,7 +30,7 @@ def fit_file(
     model = model or Path(file.name).with_suffix(".peakmix")
     _check_targets([file], model, labels)
     with TemporaryDirectory(prefix="peakmix-") as folder, _progress_bar() as context:
-        from peakmix.fit import fit
+        from peakmix.fitting.fit import fit
 
         fitted = fit(file, given, Path(folder), context)
         fitted.model.save(model)

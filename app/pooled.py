@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 from models_store.job import Job
 from models_store.settings import Settings
 from models_store.store import store_for
+from peakmix.fitting.files import MAP_POINTS, WORK
+from peakmix.fitting.succession import map_clusters
 from peakmix.options import Options
 from peakmix.profiles.map import MapPoints
-from peakmix.reading import Inspection, inspect
 from peakmix.results import Move
-from peakmix.succession import map_clusters
-from peakmix.workset import MAP_POINTS, WORK
+from peakmix.tables.reading import Inspection, inspect
 
 
 def inspect_file(settings: Settings, path: str, options: Options) -> Inspection:

@@ -13,9 +13,9 @@ from app.access import FRESH_SECONDS
 from models_store.database import UNREACHABLE
 from models_store.settings import Settings
 from models_store.store import Store, store_for
-from peakmix.assign import Answer, Assigner
-from peakmix.context import serial_blas
 from peakmix.errors import PeakmixError, invalid, too_large
+from peakmix.runtime.threads import serial_blas
+from peakmix.scoring.assign import Answer, Assigner
 
 Target = tuple[str, str | None, str | None]
 """A workspace, and a job's id or a model's name."""

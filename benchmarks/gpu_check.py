@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from peakmix.context import Context
 from peakmix.encoders.autoencoder import Recipe, Trainer
-from peakmix.fit import fit
+from peakmix.fitting.fit import fit
 from peakmix.options import parse_options
 from peakmix.peaks.density import cutoff_at, find_peaks, kernel_density, pair_distances
 from peakmix.peaks.space import Space
-from peakmix.progress import silent
+from peakmix.runtime.context import Context
+from peakmix.runtime.progress import silent
 
 APPLICANTS = Path(__file__).parents[1] / "examples" / "applicants.csv"
 

@@ -13,9 +13,9 @@ from sklearn.preprocessing import normalize
 import peakmix
 from benchmarks import peers
 from benchmarks.common import arguments, recut_labels, show, upload_to_labels, warm_service
+from peakmix.fitting.files import BLOCKS
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import Rows
-from peakmix.workset import BLOCKS
 
 SUITE = ["av_digits", "grid_digits", "emoji", "fashion_products"]
 SINGLE = ["ag_news", "cifar10", "fashion_mnist"]
@@ -78,7 +78,7 @@ def plain_script(path):
     from PIL import Image
     from transformers import AutoModel, AutoTokenizer, BitImageProcessorPil
 
-    from peakmix.media.library import EncoderLibrary
+    from peakmix.runtime.library import EncoderLibrary
 
     library = EncoderLibrary()
     text, image = (library.folder(library.pin(kind)) for kind in ("text", "image"))

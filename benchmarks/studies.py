@@ -12,14 +12,14 @@ from joblib import Parallel, delayed
 import peakmix
 from benchmarks.lessons import lessons
 from benchmarks.suites import CACHE, tables
-from peakmix.context import Context
-from peakmix.fit import draw_sample
+from peakmix.fitting.fit import draw_sample
 from peakmix.methods.auto.pool import gather
 from peakmix.methods.auto.survey import examine
 from peakmix.options import Options
 from peakmix.peaks.refine import agreement
-from peakmix.progress import silent
-from peakmix.reading import read_for_fit
+from peakmix.runtime.context import Context
+from peakmix.runtime.progress import silent
+from peakmix.tables.reading import read_for_fit
 from peakmix.tables.sample import Ranked
 
 _GENERATED = 400

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from peakmix.limits import GIB, Limits
+from peakmix.runtime.limits import GIB, Limits
 
 
 class Settings(BaseSettings, Limits):

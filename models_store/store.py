@@ -11,11 +11,11 @@ from models_store.keys import Keys
 from models_store.leases import Leases
 from models_store.names import Names
 from models_store.settings import Settings
-from peakmix.context import Context
-from peakmix.media.library import EncoderLibrary, EncoderPin
-from peakmix.model import Model
-from peakmix.progress import Progress, silent
-from peakmix.workset import MODEL
+from peakmix.fitting.files import MODEL
+from peakmix.model.model import Model
+from peakmix.runtime.context import Context
+from peakmix.runtime.library import EncoderLibrary, EncoderPin
+from peakmix.runtime.progress import Progress, silent
 
 _COMPLETE = "complete"
 

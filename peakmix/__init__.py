@@ -7,11 +7,16 @@ if TYPE_CHECKING:
     from peakmix.client import Client
     from peakmix.errors import PeakmixError
     from peakmix.estimator import PeakMix
-    from peakmix.model import load
+    from peakmix.model.model import load
 
 __version__ = "0.1.0"
 __all__ = ["Client", "PeakMix", "PeakmixError", "load"]
-_HOMES = {"Client": "client", "PeakMix": "estimator", "PeakmixError": "errors", "load": "model"}
+_HOMES = {
+    "Client": "client",
+    "PeakMix": "estimator",
+    "PeakmixError": "errors",
+    "load": "model.model",
+}
 
 
 def __getattr__(name: str) -> Any:

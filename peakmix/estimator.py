@@ -15,14 +15,15 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from peakmix.batch import label_table, prepare
-from peakmix.context import Context
 from peakmix.errors import PeakmixError
-from peakmix.fit import fit
+from peakmix.fitting.files import LABELS
+from peakmix.fitting.fit import fit
 from peakmix.options import Device, Features, Method, TableOptions, parse_options
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.context import Context
+from peakmix.scoring.batch import label_table, prepare
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import Floats, Rows
-from peakmix.workset import LABELS
+from peakmix.tables.typed import Rows
 
 
 class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -11,8 +11,8 @@ from PIL import Image
 from sklearn.metrics import adjusted_rand_score as ari
 
 from peakmix import PeakmixError
-from peakmix.limits import Limits
 from peakmix.media.decode import decode_audio, decode_frames, decode_image
+from peakmix.runtime.limits import Limits
 from tests.support import media
 from tests.support.data import clusters_of, fit, look
 from tests.support.planted import planted

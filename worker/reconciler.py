@@ -10,7 +10,7 @@ from models_store.job import ACTIVE, VISIBLE, ended, prefix_of
 from models_store.store import Store
 from models_store.tables import jobs
 from peakmix.errors import Notice
-from peakmix.workset import PREVIEWS, WORK
+from peakmix.fitting.files import PREVIEWS, WORK
 from worker.broker import Broker
 from worker.logs import log
 

@@ -12,14 +12,14 @@ from models_store.job import Job
 from models_store.settings import Settings
 from models_store.store import Store, store_for
 from models_store.tables import jobs
-from peakmix import batch
-from peakmix.context import Context
-from peakmix.drift import Tally, measure_drift
-from peakmix.labels import write_parquet
-from peakmix.model import Model
+from peakmix.fitting.files import BLOCKS, LABELS, WORK
+from peakmix.model.model import Model
 from peakmix.options import parse_options
+from peakmix.runtime.context import Context
+from peakmix.scoring import batch
+from peakmix.scoring.drift import Tally, measure_drift
+from peakmix.scoring.labels import write_parquet
 from peakmix.tables.spool import Spool
-from peakmix.workset import BLOCKS, LABELS, WORK
 from worker.child import report
 
 _MOST_PARTS = 64
@@ -36,7 +36,7 @@ def warm_up() -> bool:
     """Load all that a fit needs by running a tiny one. Returns whether there is a GPU."""
     import torch
 
-    from peakmix.fit import fit
+    from peakmix.fitting.fit import fit
 
     table = {name: [str(row % 2) + name for row in range(40)] for name in "ab"}
     with TemporaryDirectory() as folder:
@@ -60,7 +60,7 @@ def run(settings: Settings, job: Job) -> Done:
 
 
 def _fit(store: Store, job: Job, scratch: Path, out: Path) -> Done:
-    from peakmix.fit import fit, recut
+    from peakmix.fitting.fit import fit, recut
 
     context = store.context(report).within(0, 0.98)
     if job.kind == "fit":

@@ -12,9 +12,9 @@ from fastapi.responses import StreamingResponse
 
 from app.services import Services
 from models_store.job import ACTIVE, Job, Kind
-from peakmix.labels import as_csv
-from peakmix.tables.source import empty_file
-from peakmix.workset import LABELS
+from peakmix.fitting.files import LABELS
+from peakmix.formats.source import empty_file
+from peakmix.scoring.labels import as_csv
 
 _LONGEST_WAIT = 600
 Upload = Annotated[

@@ -12,7 +12,7 @@ from app.pooled import lay_out_map
 from app.routes.common import LABELS_ANSWER, Format, download, labels_of
 from app.services import Shared, Workspace
 from models_store.job import Job, not_found
-from peakmix import workset as files
+from peakmix.fitting import files
 from peakmix.media.previews import MEDIA_TYPES, preview_name
 from peakmix.results import Cluster, Clusters, DecisionGraph, Distributions, Map
 

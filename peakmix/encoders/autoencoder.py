@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from peakmix.encoders.embedding import Activation, hidden_layers
-from peakmix.progress import Progress, within
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.progress import Progress, within
 
 Layer = tuple[Tensor, Tensor]
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {

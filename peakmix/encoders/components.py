@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from peakmix.stored import Array, Stored
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.stored import Array, Stored
 
 _GAIN = 1.25
 

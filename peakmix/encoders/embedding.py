@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from peakmix.encoders.components import Reducer
 from peakmix.encoders.remote import RemoteGroups
 from peakmix.encoders.scaling import Scaler
-from peakmix.stored import Array, Stored
-from peakmix.tables.typed import Floats, Rows
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.stored import Array, Stored
+from peakmix.tables.typed import Rows
 
 Activation = Literal["relu", "sigmoid"]
 Matrix = TypeVar("Matrix", bound=Any)

@@ -1,12 +1,9 @@
 """Small groups far from the rest. Scaling would clip them away, so they get a dimension each."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from peakmix.stored import Array, Stored
-from peakmix.tables.typed import Indexes
-
-Values = NDArray[np.float64]
+from peakmix.runtime.arrays import Indexes, Values
+from peakmix.runtime.stored import Array, Stored
 
 
 class RemoteGroups(Stored, frozen=True):

@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmix.stored import Array, Stored
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.stored import Array, Stored
 from peakmix.tables.schema import Column
-from peakmix.tables.typed import Floats
 
 Style = Literal["standard", "plain", "logs", "unit"]
 """z-scores with skew removed; z-scores as they are; those of log(1 + x) where no x is

@@ -14,19 +14,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmix.context import Context
 from peakmix.errors import Notice, PeakmixError, listed, quoted
-from peakmix.limits import Limits
+from peakmix.formats.archive import Archive
+from peakmix.formats.cells import MISSING, Cells, as_text
+from peakmix.formats.opening import open_archive
 from peakmix.media.featurizer import Featurizer, Item, Kind
 from peakmix.media.tfidf import fit_tfidf
 from peakmix.options import Device, Options
 from peakmix.results import UnusableFile
-from peakmix.tables.archive import Archive
-from peakmix.tables.cells import MISSING, Cells, as_text
-from peakmix.tables.formats import open_archive
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.context import Context
+from peakmix.runtime.limits import Limits
 from peakmix.tables.raw import RawTable
 from peakmix.tables.schema import Column, Schema
-from peakmix.tables.typed import Embedder, Floats, raw_column
+from peakmix.tables.typed import Embedder, raw_column
 
 Opener = Callable[[str], bytes]
 _BATCH, _MOST_LISTED = 192, 1000

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from peakmix.errors import PeakmixError
-from peakmix.limits import Limits
+from peakmix.runtime.limits import Limits
 
 SAMPLE_RATE = 16_000
 _IMAGE_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "AVIF"]

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from peakmix.context import Context, in_parallel
 from peakmix.errors import PeakmixError
-from peakmix.media.library import EncoderPin
 from peakmix.media.tfidf import Tfidf
 from peakmix.options import Device
-from peakmix.stored import Stored
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.context import Context
+from peakmix.runtime.library import EncoderPin
+from peakmix.runtime.stored import Stored
+from peakmix.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -102,8 +103,8 @@ class Featurizer(Stored, frozen=True):
         return np.array(list(map(image_features, images)))
 
     def _pretrained(self, items: list[Any], context: Context, device: Device) -> Floats:
-        from peakmix.devices import choose_device
         from peakmix.media.pretrained import encode_images, encode_texts
+        from peakmix.runtime.devices import choose_device
 
         assert self.encoder
         folder, where = context.encoders.folder(self.encoder), choose_device(device)

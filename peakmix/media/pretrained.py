@@ -12,10 +12,10 @@ import transformers
 from PIL import Image
 from tokenizers import Tokenizer
 
-from peakmix.devices import linear
-from peakmix.media.library import unavailable
 from peakmix.media.signals import pixels, unit
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.devices import linear
+from peakmix.runtime.library import unavailable
 
 _WINDOW, _BATCH_TOKENS, _BATCH_IMAGES = 256, 1024, 8
 

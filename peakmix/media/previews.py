@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from peakmix.context import in_parallel
 from peakmix.errors import PeakmixError
-from peakmix.limits import Limits
 from peakmix.media.columns import Opener
+from peakmix.runtime.limits import Limits
+from peakmix.runtime.threads import in_parallel
 from peakmix.tables.schema import Column
 
 MEDIA_TYPES = {

@@ -11,7 +11,7 @@ from PIL import Image
 from scipy import fft
 
 from peakmix.media.decode import SAMPLE_RATE
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
 
 SIDE = 32
 FRAMES = 8

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from peakmix.stored import Array, Stored
-from peakmix.tables.cells import fold
-from peakmix.tables.typed import Floats
+from peakmix.formats.cells import fold
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.stored import Array, Stored
 
 # Chinese, Japanese and Thai have no spaces, so each pair of their characters is a term.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"

@@ -11,10 +11,11 @@ from peakmix.encoders.embedding import Embedding
 from peakmix.encoders.remote import RemoteGroups
 from peakmix.peaks.centers import Centers
 from peakmix.peaks.density import Peaks
-from peakmix.progress import Progress
 from peakmix.results import KneeRound
+from peakmix.runtime.arrays import Indexes
+from peakmix.runtime.progress import Progress
 from peakmix.tables.schema import Column
-from peakmix.tables.typed import Indexes, Rows
+from peakmix.tables.typed import Rows
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from peakmix.methods import dpc_sdae, hocfs, published
 from peakmix.methods.auto import cutting
 from peakmix.methods.auto.survey import survey
 from peakmix.methods.base import Cut, Sample
+from peakmix.methods.papers import dpc_sdae, hocfs, published
+from peakmix.methods.survey import Survey
 from peakmix.options import AutoParams, DpcSdaeParams, Params
-from peakmix.survey import Survey
 
 
 def survey_sample(sample: Sample, params: Params) -> Survey:

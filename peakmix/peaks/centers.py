@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmix.peaks.metric import inner, paired_inner
-from peakmix.stored import Array, Stored
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.stored import Array, Stored
 
 
 class Nearest(NamedTuple):

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from peakmix.peaks.space import Space, spans
-from peakmix.tables.typed import Indexes
+from peakmix.runtime.arrays import Indexes
 
 Kernel = Literal["gaussian", "cutoff"]
 _CUTOFF_ROWS = 3000

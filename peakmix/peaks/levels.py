@@ -9,7 +9,7 @@ from peakmix.peaks.refine import agreement, by_means, renumbered
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import Tree, grow_tree, one_hot
-from peakmix.tables.typed import Indexes
+from peakmix.runtime.arrays import Indexes
 
 MOST_FOUND = 64
 _BASINS = 128  # two for each cluster that can be found

@@ -6,7 +6,7 @@ import numpy as np
 
 from peakmix.peaks.refine import renumbered
 from peakmix.peaks.tree import one_hot
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 _ROUNDS = 14  # the start is a cut of the density tree, which is seldom far off
 _FREE_DIMENSIONS = 8  # a covariance for each cluster needs rows in the square of this

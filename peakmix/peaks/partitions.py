@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from peakmix.peaks.space import Space
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 
 class Partitions:

@@ -5,7 +5,7 @@ import numpy as np
 from peakmix.peaks.centers import Centers
 from peakmix.peaks.refine import nearest_mean
 from peakmix.peaks.tree import sums_by
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 _KEPT = 0.99
 SLIGHT = 0.002

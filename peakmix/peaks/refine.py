@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakmix.peaks.tree import sums_by
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 
 def renumbered(labels: Indexes) -> Indexes:

@@ -5,7 +5,7 @@ import torch
 
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import one_hot
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 _MOST_CELLS = 8_000_000
 

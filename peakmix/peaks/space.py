@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from peakmix.devices import linear
 from peakmix.peaks.metric import inner, paired_inner, paired_squared_distances
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
+from peakmix.runtime.devices import linear
 
 Span = slice | Tensor
 _PAIR_CELLS = 1 << 21

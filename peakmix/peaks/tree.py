@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from peakmix.peaks.density import Peaks, find_peaks
 from peakmix.peaks.space import Space
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 _NEIGHBORS = {False: (4, 10), True: (8, 30)}
 """The fewest and the most, which grow with the root of N. Links alone need more of them."""

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmix.formats.dates import spell_datetime
 from peakmix.results import Bins, Value
-from peakmix.tables.dates import spell_datetime
+from peakmix.runtime.arrays import Values
 from peakmix.tables.schema import Column
 
-Values = NDArray[np.float64]
 _BINS = 10
 
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peakmix.profiles.bins import Values, bin_numbers, in_user_units, in_words, make_bins, quantiles
+from peakmix.profiles.bins import bin_numbers, in_user_units, in_words, make_bins, quantiles
 from peakmix.profiles.members import Members
 from peakmix.results import Distribution, Trait
+from peakmix.runtime.arrays import Floats, Indexes, Values
 from peakmix.tables.schema import Column
-from peakmix.tables.typed import Floats, Indexes, numbers_of
+from peakmix.tables.typed import numbers_of
 
 
 @dataclass(frozen=True)

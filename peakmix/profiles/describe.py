@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from peakmix.encoders.embedding import Layout
 from peakmix.errors import Notice, quoted
 from peakmix.peaks.refine import overlaps
-from peakmix.profiles.bins import Values, in_user_units
+from peakmix.profiles.bins import in_user_units
 from peakmix.profiles.columns import ColumnProfile, explained_share, profile_column
 from peakmix.profiles.members import Members
 from peakmix.profiles.outcomes import summarize_outcome
 from peakmix.profiles.quality import Assessment
 from peakmix.profiles.words import distinguishing_words
 from peakmix.results import Alternative, Cluster, Clusters, Distributions, Influence, Outcome
+from peakmix.runtime.arrays import Values
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import matrix_of, numbers_of, written
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from peakmix.peaks.metric import inner, paired_inner
 from peakmix.results import Map, MapPoint
-from peakmix.stored import Array, Stored
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.stored import Array, Stored
 
 
 class MapPoints(Stored, frozen=True):

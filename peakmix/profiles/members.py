@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from peakmix.runtime.arrays import Floats, Indexes
 from peakmix.tables.sample import evenly, take_rows
 from peakmix.tables.schema import Column, Schema
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW, Floats, Indexes, written
+from peakmix.tables.typed import ROW, written
 
 _MOST_ROWS, _MOST_CELLS, _LEAST_EACH = 40_000, 800_000, 200
 _EXAMPLES = 6

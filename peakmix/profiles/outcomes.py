@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from peakmix.profiles.bins import Values
+from peakmix.formats.cells import spell
 from peakmix.results import Estimate, Outcome
-from peakmix.tables.cells import spell
+from peakmix.runtime.arrays import Values
 from peakmix.tables.schema import Column
 
 _Z = 1.959964

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from peakmix.profiles.bins import Values
-from peakmix.tables.cells import Cells
+from peakmix.formats.cells import Cells
+from peakmix.runtime.arrays import Floats, Indexes, Values
 from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import Floats, Indexes
 
 _SLACK = 0.5
 

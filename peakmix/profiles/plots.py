@@ -7,7 +7,7 @@ from peakmix.peaks.space import Space
 from peakmix.profiles.map import MapPoints
 from peakmix.profiles.quality import stratified
 from peakmix.results import DecisionGraph, GraphPoint
-from peakmix.tables.typed import Indexes
+from peakmix.runtime.arrays import Indexes
 
 _GRAPH_TOP, _GRAPH_POINTS, _MAP_POINTS = 500, 2000, 1500
 

@@ -11,7 +11,7 @@ from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
 from peakmix.results import Quality
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 _DRAWS, _DRAW_ROWS, _MOST_ROWS = 4, 600, 2500
 _CLEAR_SILHOUETTE, _CLEAR_STABILITY = 0.35, 0.9

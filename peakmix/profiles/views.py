@@ -3,11 +3,11 @@
 import numpy as np
 
 from peakmix.methods.base import Sample
+from peakmix.methods.survey import DIFFERENT, Survey
 from peakmix.peaks.refine import agreement
 from peakmix.profiles.columns import explained_share
 from peakmix.results import Influence, View
-from peakmix.survey import DIFFERENT, Survey
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 _LEVELS = 30  # of a category; the rarer ones count as one
 _ROWS = 1000

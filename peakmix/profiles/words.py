@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from peakmix.tables.typed import Indexes
+from peakmix.runtime.arrays import Indexes
 
 _WORD = re.compile(r"[^\W\d_]{3,30}")
 _MOST = 8

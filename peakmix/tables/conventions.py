@@ -3,24 +3,24 @@
 from collections.abc import Iterable
 
 from peakmix.errors import Notice, quoted
+from peakmix.formats.cells import SOMETIMES_MISSING
+from peakmix.formats.numbers import Decimal
 from peakmix.options import TableOptions
-from peakmix.tables.cells import SOMETIMES_MISSING
-from peakmix.tables.numbers import Decimal
+from peakmix.tables.evidence import Evidence
 from peakmix.tables.schema import Column
-from peakmix.tables.survey import Survey
 
 
 class Conventions:
     """An option comes first, then the column's own evidence, then that of the other columns."""
 
-    def __init__(self, given: TableOptions, numeric: Iterable[Survey], dated: Iterable[Survey]):
+    def __init__(self, given: TableOptions, numeric: Iterable[Evidence], dated: Iterable[Evidence]):
         numeric = list(numeric)
         self._given = given
         self._marks = {mark for survey in numeric if (mark := _own_decimal(survey))}
         self._orders = {order for survey in dated if (order := _own_order(survey)) is not None}
         self._markers = {marker for survey in numeric for marker in survey.markers}
 
-    def decimal(self, name: str, survey: Survey) -> tuple[Decimal, Notice | None]:
+    def decimal(self, name: str, survey: Evidence) -> tuple[Decimal, Notice | None]:
         """The mark, and a doubt if it is only a guess."""
         count = survey.count
         if self._given.decimal:
@@ -49,7 +49,7 @@ class Conventions:
             "or ','.",
         )
 
-    def day_first(self, name: str, survey: Survey) -> tuple[bool | None, Notice | None]:
+    def day_first(self, name: str, survey: Evidence) -> tuple[bool | None, Notice | None]:
         count = survey.count
         if self._given.day_first is not None:
             return self._given.day_first, None
@@ -69,7 +69,7 @@ class Conventions:
             "known. Set table.day_first to true or false.",
         )
 
-    def missing_categories(self, survey: Survey) -> list[str]:
+    def missing_categories(self, survey: Evidence) -> list[str]:
         """Words such as `None` are categories unless the file's numbers use them for missing."""
         if "" in survey.markers:
             return []
@@ -85,10 +85,10 @@ class Conventions:
 
 
 def restyled(
-    columns: list[Column], surveys: dict[str, Survey], given: TableOptions
+    columns: list[Column], evidence: dict[str, Evidence], given: TableOptions
 ) -> list[Column]:
     """A model's columns for a new file, which may write numbers or dates otherwise."""
-    present = [(column, surveys[column.name]) for column in columns if column.name in surveys]
+    present = [(column, evidence[column.name]) for column in columns if column.name in evidence]
     marks = {_own_decimal(survey) for column, survey in present if column.type == "numeric"} - {
         None
     }
@@ -104,12 +104,12 @@ def restyled(
     return list(result.values())
 
 
-def _own_decimal(survey: Survey) -> Decimal | None:
+def _own_decimal(survey: Evidence) -> Decimal | None:
     if survey.count["."] == survey.count[","]:
         return None
     return "." if survey.count["."] > survey.count[","] else ","
 
 
-def _own_order(survey: Survey) -> bool | None:
+def _own_order(survey: Evidence) -> bool | None:
     day, month = bool(survey.count["day first"]), bool(survey.count["month first"])
     return None if day == month else day

@@ -1,18 +1,18 @@
-"""From surveys and the user's options to a schema."""
+"""From evidence and the user's options to a schema."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from peakmix.errors import Notice, PeakmixError, listed, quoted
+from peakmix.formats.cells import ALWAYS_MISSING, MISSING, fold, spell
+from peakmix.formats.numbers import parse_number
+from peakmix.formats.source import Source
 from peakmix.options import ColumnOptions, ColumnType, Options
-from peakmix.tables.cells import ALWAYS_MISSING, MISSING, fold, spell
 from peakmix.tables.conventions import Conventions
-from peakmix.tables.numbers import parse_number
+from peakmix.tables.evidence import Evidence
 from peakmix.tables.recognize import recognize
 from peakmix.tables.schema import FILE_TYPES, SCALAR_TYPES, Column, Role
-from peakmix.tables.source import Source
-from peakmix.tables.survey import Survey
 from peakmix.tables.tally import MOST_KEPT
 
 _CONSTANT = "constant: every row has the same value"
@@ -30,16 +30,16 @@ class Decision:
     """Ambiguities in columns whose values matter. A fit stops at them."""
 
 
-def decide(surveys: dict[str, Survey], source: Source, options: Options) -> Decision:
-    options.check_names(list(surveys))
-    types = {name: _type(name, survey, source, options) for name, survey in surveys.items()}
+def decide(evidence: dict[str, Evidence], source: Source, options: Options) -> Decision:
+    options.check_names(list(evidence))
+    types = {name: _type(name, survey, source, options) for name, survey in evidence.items()}
     conventions = Conventions(
         source.conventions,
-        numeric=(surveys[name] for name, (kind, _) in types.items() if kind == "numeric"),
-        dated=(surveys[name] for name, (kind, _) in types.items() if kind == "datetime"),
+        numeric=(evidence[name] for name, (kind, _) in types.items() if kind == "numeric"),
+        dated=(evidence[name] for name, (kind, _) in types.items() if kind == "datetime"),
     )
     decision = Decision()
-    for name, survey in surveys.items():
+    for name, survey in evidence.items():
         given = options.columns.get(name, ColumnOptions())
         kind, reason = types[name]
         fields, doubt = _reading(name, kind, survey, given, conventions)
@@ -71,7 +71,7 @@ def decide(surveys: dict[str, Survey], source: Source, options: Options) -> Deci
     return decision
 
 
-def _type(name: str, survey: Survey, source: Source, options: Options) -> tuple[ColumnType, str]:
+def _type(name: str, survey: Evidence, source: Source, options: Options) -> tuple[ColumnType, str]:
     given = options.columns.get(name, ColumnOptions())
     if given.type or given.levels:
         return given.type or "ordinal", "set in the options"
@@ -82,7 +82,7 @@ def _type(name: str, survey: Survey, source: Source, options: Options) -> tuple[
 
 
 def _reading(
-    name: str, kind: ColumnType, survey: Survey, given: ColumnOptions, conventions: Conventions
+    name: str, kind: ColumnType, survey: Evidence, given: ColumnOptions, conventions: Conventions
 ) -> tuple[dict[str, Any], Notice | None]:
     """The fields of a `Column` that say how its cells are read."""
     codes = [fold(spell(code)) for code in given.missing]
@@ -107,13 +107,13 @@ def _reading(
     return {**fields, "missing_codes": codes}, doubt
 
 
-def _require(name: str, what: str, found: int, survey: Survey) -> None:
+def _require(name: str, what: str, found: int, survey: Evidence) -> None:
     if survey.filled and not found:
         message = f"Column {quoted(name)} holds no {what}. Give it another type."
         raise PeakmixError("invalid_options", message)
 
 
-def _vector_width(name: str, survey: Survey) -> int:
+def _vector_width(name: str, survey: Evidence) -> int:
     _require(name, "lists of numbers", len(survey.vector_widths), survey)
     if len(survey.vector_widths) > 1:
         lengths = listed(sorted(survey.vector_widths))
@@ -122,7 +122,7 @@ def _vector_width(name: str, survey: Survey) -> int:
     return max(survey.vector_widths, default=0)
 
 
-def _levels(survey: Survey, absent: frozenset[str]) -> list[str]:
+def _levels(survey: Evidence, absent: frozenset[str]) -> list[str]:
     """Each category under its commonest spelling, commonest first."""
     counts: Counter[str] = Counter()
     shown: dict[str, str] = {}
@@ -156,7 +156,7 @@ def _role(
     name: str,
     kind: ColumnType,
     reason: str,
-    survey: Survey,
+    survey: Evidence,
     fields: dict[str, Any],
     options: Options,
 ) -> tuple[Role, str]:
@@ -178,7 +178,7 @@ def _role(
     return "feature", reason
 
 
-def _is_constant(kind: ColumnType, survey: Survey, fields: dict[str, Any]) -> bool:
+def _is_constant(kind: ColumnType, survey: Evidence, fields: dict[str, Any]) -> bool:
     if kind == "categorical":  # a tick and a blank are two categories
         return len(fields["levels"]) + bool(fields["missing"]) < 2
     return kind != "vector" and survey.distinct < 2

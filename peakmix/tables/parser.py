@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from peakmix.tables.cells import ALWAYS_MISSING, MISSING, as_text, fold, spell
-from peakmix.tables.dates import parse_datetime
-from peakmix.tables.numbers import LARGEST, parse_number, plain_numbers
+from peakmix.formats.cells import ALWAYS_MISSING, MISSING, as_text, fold, spell
+from peakmix.formats.dates import parse_datetime
+from peakmix.formats.numbers import LARGEST, parse_number, plain_numbers
 from peakmix.tables.schema import Column
 
 UNSEEN = -1.0

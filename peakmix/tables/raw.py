@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from peakmix.limits import Limits
+from peakmix.formats.cells import Cells
+from peakmix.formats.opening import open_source
+from peakmix.formats.source import Source, empty_file
+from peakmix.formats.structured import read_frame
 from peakmix.options import TableOptions
-from peakmix.progress import Progress
-from peakmix.tables.cells import Cells
-from peakmix.tables.formats import open_source
-from peakmix.tables.source import Source, empty_file
+from peakmix.runtime.limits import Limits
+from peakmix.runtime.progress import Progress
+from peakmix.tables.evidence import Evidence
 from peakmix.tables.spool import Spool
-from peakmix.tables.structured import read_frame
-from peakmix.tables.survey import Survey
 from peakmix.tables.tally import MOST_KEPT
 
 _POOLED_CELLS = 4_000_000
@@ -27,7 +27,7 @@ _POOLED_CELLS = 4_000_000
 class RawTable:
     source: Source
     spool: Spool
-    surveys: dict[str, Survey]
+    evidence: dict[str, Evidence]
     rows: int
 
     def numbered_blocks(self) -> Iterator[tuple[np.ndarray[Any, Any], pa.RecordBatch]]:
@@ -55,9 +55,9 @@ def read_raw(
             coming = reader.submit(next, source.blocks, None)
             _add(table, block, limits)
             progress("reading", source.fraction_read)
-    if not table.rows or not table.surveys:
+    if not table.rows or not table.evidence:
         raise empty_file()
-    for survey in table.surveys.values():
+    for survey in table.evidence.values():
         survey.finish(table.rows)
     return table
 
@@ -67,12 +67,12 @@ def _add(table: RawTable, block: pa.RecordBatch, limits: Limits) -> None:
         return
     table.rows += block.num_rows
     limits.check_rows(table.rows)
-    limits.check_columns(len(table.surveys.keys() | set(block.schema.names)))
+    limits.check_columns(len(table.evidence.keys() | set(block.schema.names)))
     capacity = max(MOST_KEPT, min(500_000, _POOLED_CELLS // block.num_columns))
     for name, column in zip(block.schema.names, block.columns, strict=True):
-        if name not in table.surveys:
-            table.surveys[name] = Survey(capacity)
-        table.surveys[name].add(column)
+        if name not in table.evidence:
+            table.evidence[name] = Evidence(capacity)
+        table.evidence[name].add(column)
     table.spool.append(
         pa.record_batch([Cells.of(column).packed() for column in block.columns], block.schema.names)
     )

@@ -2,10 +2,10 @@
 
 import re
 
+from peakmix.formats.archive import MEDIA_SUFFIXES
+from peakmix.formats.cells import MISSING, fold
 from peakmix.options import ColumnType
-from peakmix.tables.archive import MEDIA_SUFFIXES
-from peakmix.tables.cells import MISSING, fold
-from peakmix.tables.survey import Survey
+from peakmix.tables.evidence import Evidence
 
 _ID_NAME = re.compile(  # `account` names a row, but `account_balance` measures it
     r"(?i:(^|[\W_])(id|uuid|guid|key|ref|reference|account|ssn|phone|serial)$|^index$|^id[\W_])"
@@ -16,7 +16,7 @@ _NOTES_NAME = re.compile(r"(^|[\W_])(notes?|comments?|remarks?)$", re.IGNORECASE
 _FEW_NUMBERS = 10
 
 
-def recognize(name: str, survey: Survey, has_files: bool) -> tuple[ColumnType, str]:
+def recognize(name: str, survey: Evidence, has_files: bool) -> tuple[ColumnType, str]:
     """The type, and the reason for it."""
     count, filled = survey.count, survey.filled
     if survey.vector_widths:
@@ -38,7 +38,7 @@ def recognize(name: str, survey: Survey, has_files: bool) -> tuple[ColumnType, s
     return "numeric", "numbers"
 
 
-def _is_numeric(survey: Survey) -> bool:
+def _is_numeric(survey: Evidence) -> bool:
     """A few words among numbers are strays, but `0, 1, 2, 3+` are categories."""
     numeric = max(survey.count["."], survey.count[","])
     strays = survey.count["word cells"] + survey.count["dates"]
@@ -49,7 +49,7 @@ def _is_numeric(survey: Survey) -> bool:
     return numeric > 0 and (share >= 0.9 or (few_words and share >= 0.5))
 
 
-def _is_serial(name: str, survey: Survey) -> bool:
+def _is_serial(name: str, survey: Evidence) -> bool:
     rows, distinct, span = survey.filled, survey.distinct, survey.high - survey.low + 1
     if _ID_NAME.search(name) and distinct > 0.5 * rows:
         return True
@@ -62,7 +62,7 @@ def _is_serial(name: str, survey: Survey) -> bool:
     return span == rows or repeats_by_chance > 12 or one_width
 
 
-def _is_code(name: str, survey: Survey) -> bool:
+def _is_code(name: str, survey: Evidence) -> bool:
     """Padded quantities span magnitudes (00007, 00280); codes such as 02134 do not."""
     shortest, count = min(survey.digit_widths), survey.count
     if _CODE_NAME.search(name) or (_ID_NAME.search(name) and shortest > 3):
@@ -72,7 +72,7 @@ def _is_code(name: str, survey: Survey) -> bool:
     return padded and not quantity
 
 
-def _recognize_words(name: str, survey: Survey) -> tuple[ColumnType, str]:
+def _recognize_words(name: str, survey: Evidence) -> tuple[ColumnType, str]:
     count, filled = survey.count, survey.filled
     words, varied = count["words"] / filled, survey.distinct > max(0.2 * filled, 2)
     long = words >= 5 or (count["characters"] > 30 * count["words"] and not _is_ascii(survey))
@@ -83,12 +83,12 @@ def _recognize_words(name: str, survey: Survey) -> tuple[ColumnType, str]:
     return _recognize_levels(survey, "categories")
 
 
-def _is_ascii(survey: Survey) -> bool:
+def _is_ascii(survey: Evidence) -> bool:
     """Long words in ASCII are hashes and URLs; in other scripts they are unspaced sentences."""
     return all(cell.isascii() for cell in survey.words)
 
 
-def _recognize_levels(survey: Survey, reason: str) -> tuple[ColumnType, str]:
+def _recognize_levels(survey: Evidence, reason: str) -> tuple[ColumnType, str]:
     keys = {fold(cell) for cell in survey.spellings} - MISSING
     distinct = len(keys) if len(survey.spellings) >= survey.distinct else survey.distinct
     if distinct > max(20, survey.filled / 2) or distinct == survey.filled >= 5:

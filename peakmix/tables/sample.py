@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from peakmix.tables.cells import Cells
+from peakmix.formats.cells import Cells
+from peakmix.runtime.arrays import Indexes
 from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW, Indexes, Rows, matrix_of
+from peakmix.tables.typed import ROW, Rows, matrix_of
 
 Hashes = NDArray[np.uint64]
 _MASK = 2**64 - 1

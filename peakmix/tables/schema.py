@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from peakmix.formats.numbers import Decimal
 from peakmix.options import ColumnType, TableOptions
-from peakmix.tables.numbers import Decimal
 
 Role = Literal["feature", "describe", "outcome", "identifier", "unused"]
 SCALAR_TYPES = ("numeric", "categorical", "ordinal", "datetime")

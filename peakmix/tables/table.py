@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from peakmix.errors import Notice, listed, quoted
+from peakmix.formats.cells import Cells, fold, spell
 from peakmix.options import Options
-from peakmix.progress import Progress
-from peakmix.tables.cells import Cells, fold, spell
+from peakmix.runtime.progress import Progress
 from peakmix.tables.decide import decide
 from peakmix.tables.parser import UNREADABLE, CellParser, expected
 from peakmix.tables.raw import RawTable
@@ -31,7 +31,7 @@ class Table:
 
 def draft_schema(raw: RawTable, options: Options) -> tuple[Schema, list[Notice], list[Notice]]:
     """The schema before typing, with its warnings and its doubts."""
-    source, decision = raw.source, decide(raw.surveys, raw.source, options)
+    source, decision = raw.source, decide(raw.evidence, raw.source, options)
     schema = Schema(
         rows=raw.rows,
         format=source.format,

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from peakmix.tables.cells import Cells, as_text, is_vector
+from peakmix.formats.cells import Cells, as_text, is_vector
+from peakmix.runtime.arrays import Floats
 from peakmix.tables.parser import UNREADABLE, CellParser
 from peakmix.tables.schema import Column
 
@@ -15,8 +16,6 @@ ROW = ""
 """Where a typed block keeps its row numbers. No column of a user's has a blank name."""
 LARGEST_COMPONENT = 1e15
 """A vector with anything larger, or with NaN, counts as missing."""
-Floats = NDArray[np.floating[Any]]
-Indexes = NDArray[np.intp]
 Embedder = Callable[[list[str], NDArray[np.int64]], Floats]
 """Turns a column's cells, given with their row numbers, into vectors; NaN where there is none."""
 

@@ -9,7 +9,7 @@ import torch
 from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from peakmix.methods.hocfs import adaptive_dropout, metric_root
+from peakmix.methods.papers.hocfs import adaptive_dropout, metric_root
 from peakmix.peaks.density import cutoff_at, find_peaks, kernel_density, pair_distances
 from peakmix.peaks.knee import find_knee, split_errors
 from peakmix.peaks.refine import agreement

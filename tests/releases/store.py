@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from peakmix.stored import FORMAT_VERSION
+from peakmix.runtime.stored import FORMAT_VERSION
 from tests.support import media
 from tests.support.data import QUICK, records
 from tests.support.planted import planted

@@ -11,8 +11,8 @@ import torch
 from PIL import Image
 
 from peakmix import PeakmixError
-from peakmix.media.library import EncoderLibrary
 from peakmix.media.pretrained import encode_texts
+from peakmix.runtime.library import EncoderLibrary
 from tests.support import media
 from tests.support.data import codes
 from tests.support.service import Service

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from peakmix import PeakMix
-from peakmix.context import Context
 from peakmix.options import parse_options
 from peakmix.profiles.bins import in_user_units
-from peakmix.reading import inspect, read_for_fit
+from peakmix.runtime.context import Context
+from peakmix.tables.reading import inspect, read_for_fit
 from peakmix.tables.typed import numbers_of
 
 ROOT = Path(__file__).parents[2]

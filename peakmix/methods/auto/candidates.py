@@ -11,7 +11,7 @@ from peakmix.peaks.mixtures import by_latent_classes, by_own_shapes, by_shared_s
 from peakmix.peaks.refine import by_means, renumbered
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import Tree, grow_tree
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 _ALL, _FEW = (2, 3, 4, 5, 6, 7, 8, 10, 12), (2, 3, 4)
 MOST_PROPOSED = _ALL[-1]

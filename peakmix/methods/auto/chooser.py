@@ -10,8 +10,8 @@ from pathlib import Path
 from scipy.special import softmax
 
 from peakmix.encoders.embedding import Matrix, hidden_layers
-from peakmix.stored import Array, Stored
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.stored import Array, Stored
 
 WEIGHTS = Path(__file__).with_name("chooser.safetensors")
 CLIP = 4.0

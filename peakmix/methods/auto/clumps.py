@@ -6,9 +6,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from peakmix.encoders.components import principal_axes
-from peakmix.methods.auto.marginals import ALPHA, Values
+from peakmix.methods.auto.marginals import ALPHA
 from peakmix.peaks.space import Space
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats, Values
 
 LEAST_TESTED = 30
 """No test has power on fewer rows."""

@@ -10,7 +10,7 @@ from peakmix.methods.base import Sample
 from peakmix.peaks.partitions import Partitions
 from peakmix.peaks.refine import renumbered
 from peakmix.peaks.tree import sums_by
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes
 
 _LEAST_ROWS, _LEAST_ROWS_OF_AMOUNTS = 500, 1000  # among fewer, real groups too often pass
 _MOST_NAMED = 1 / 3  # of the columns may be categories, which divide rows by themselves

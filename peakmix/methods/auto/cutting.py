@@ -8,12 +8,12 @@ from peakmix.encoders.remote import RemoteGroups
 from peakmix.methods.auto.continuum import compact_cut, compact_space
 from peakmix.methods.auto.marginals import blurred
 from peakmix.methods.base import Cut, Sample
+from peakmix.methods.survey import Grouping, Survey
 from peakmix.peaks.centers import Centers
 from peakmix.peaks.levels import choose_level
 from peakmix.peaks.placing import place_centers, straightened
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree, sums_by
-from peakmix.survey import Grouping, Survey
 from peakmix.tables.typed import Rows
 
 _BASINS = 128

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from peakmix.methods.auto.marginals import ALPHA, Mask, Values
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.methods.auto.marginals import ALPHA
+from peakmix.runtime.arrays import Floats, Indexes, Mask, Values
 
 _MOST_BINS = 16  # of a category; rarer levels share the last
 _NULL_ROWS = 20_000  # five times the sample, so that the null's own noise counts for little

@@ -8,12 +8,12 @@ from scipy import special
 from peakmix.encoders.components import principal_axes
 from peakmix.methods.auto.candidates import HALVED, Candidate
 from peakmix.methods.auto.dependence import binned, indicators
-from peakmix.methods.auto.marginals import FEW_VALUES, Mask, Values
+from peakmix.methods.auto.marginals import FEW_VALUES
 from peakmix.methods.auto.spaces import Name
 from peakmix.methods.auto.structure import Structure
 from peakmix.peaks.partitions import Partitions
 from peakmix.peaks.tree import Tree
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes, Mask, Values
 
 _MOST_ROWS, _PROBES, _MOST_COLUMNS = 1000, 200, 256
 """Bounds on the work. The figures' noise at these sizes is far below their differences."""

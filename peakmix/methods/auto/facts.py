@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import rankdata
 
-from peakmix.methods.auto.marginals import Mask, Values
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes, Mask, Values
 
 _DETERMINED = 0.88
 """Copies that differ in a few cells in a hundred pass; so does a correlation above 0.99."""

@@ -12,15 +12,8 @@ from peakmix.methods.auto.dependence import (
     significant,
 )
 from peakmix.methods.auto.facts import find_facts
-from peakmix.methods.auto.marginals import (
-    ALPHA,
-    FEW_VALUES,
-    Mask,
-    Values,
-    has_valley,
-    without_spike,
-)
-from peakmix.tables.typed import Floats
+from peakmix.methods.auto.marginals import ALPHA, FEW_VALUES, has_valley, without_spike
+from peakmix.runtime.arrays import Floats, Mask, Values
 
 _CONTINUOUS_VALUES = 15
 _VALLEY_WORTH = 3

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-Values = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from peakmix.runtime.arrays import Mask, Values
 
 ALPHA = 0.003
 """Of each test against the null. There are several, and together they err in 1 or 2% of tables."""

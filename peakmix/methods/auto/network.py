@@ -5,9 +5,8 @@ import numpy as np
 from peakmix.encoders.autoencoder import Recipe, Trainer
 from peakmix.encoders.components import principal_axes
 from peakmix.encoders.embedding import Branch, Embedding, Inputs
-from peakmix.methods.auto.marginals import Mask
 from peakmix.methods.base import Sample
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes, Mask
 
 COMPONENTS = 32
 _WIDTH = 64

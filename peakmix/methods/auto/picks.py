@@ -7,10 +7,10 @@ from peakmix.methods.auto import chooser
 from peakmix.methods.auto.pool import Pool
 from peakmix.methods.auto.spaces import Name
 from peakmix.methods.base import Sample
+from peakmix.methods.survey import DIFFERENT, Grouping
 from peakmix.options import MOST_VIEWS
 from peakmix.peaks.placing import SLIGHT, kept_by_means
-from peakmix.survey import DIFFERENT, Grouping
-from peakmix.tables.typed import Floats
+from peakmix.runtime.arrays import Floats
 
 _WORTH_A_VIEW = 0.015  # by which a further view must raise the expected best agreement
 _HELD = 0.985  # the share of rows that a space must give back by the means alone

@@ -13,7 +13,8 @@ from peakmix.peaks.levels import Choice, choose_level
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import sums_by
-from peakmix.tables.typed import Floats, Indexes, Rows
+from peakmix.runtime.arrays import Floats, Indexes
+from peakmix.tables.typed import Rows
 
 _SEARCH_ROWS = 2000
 """Enough for a dozen clusters. Finer groups are left to the scored level, which sees all rows."""

@@ -3,12 +3,12 @@
 import numpy as np
 
 from peakmix.encoders.remote import RemoteGroups
-from peakmix.methods.auto.marginals import Mask, Values, resolution
+from peakmix.methods.auto.marginals import resolution
 from peakmix.peaks.refine import by_means, nearest_mean, renumbered
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree, sums_by
+from peakmix.runtime.arrays import Indexes, Mask, Values
 from peakmix.tables.sample import Ranked, evenly, rows_at
-from peakmix.tables.typed import Indexes
 
 _SCAN_ROWS, _SCAN_CELLS = 400_000, 4_000_000  # a twentieth of a second
 _MOST_COLUMNS = 64  # a group that is far in a wide table is far in some of these

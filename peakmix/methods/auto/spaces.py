@@ -8,11 +8,11 @@ import numpy as np
 from peakmix.encoders.components import fit_reducer, principal_axes
 from peakmix.encoders.embedding import Branch, Embedding, Inputs
 from peakmix.encoders.scaling import Style, fit_scaler
-from peakmix.methods.auto.marginals import FEW_VALUES, Mask
+from peakmix.methods.auto.marginals import FEW_VALUES
 from peakmix.methods.auto.network import COMPONENTS, learn_space
 from peakmix.methods.auto.structure import Structure
 from peakmix.methods.base import Sample
-from peakmix.tables.typed import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes, Mask
 
 Name = Literal[
     "learned", "evened", "standard", "ranges", "white", "numbers", "thin", "sizeless", "levels"

@@ -13,8 +13,8 @@ import numpy as np
 from peakmix.encoders.embedding import Layout
 from peakmix.methods.auto.clumps import LEAST_TESTED, is_uneven, islands
 from peakmix.methods.auto.findings import Findings
-from peakmix.methods.auto.marginals import Mask, Values, mostly_amounts
-from peakmix.tables.typed import Indexes
+from peakmix.methods.auto.marginals import mostly_amounts
+from peakmix.runtime.arrays import Indexes, Mask, Values
 
 _MOST_TESTED = 256  # the pairs' tables grow with the square of the columns
 _CONCLUSIVE_ROWS = 250  # among fewer, the two axes of a real shape can pass for independent

@@ -7,19 +7,20 @@ import numpy as np
 from peakmix.encoders.embedding import Embedding, Layout
 from peakmix.methods.auto.candidates import MOST_PROPOSED
 from peakmix.methods.auto.continuum import compact_cut, compact_scores, compact_space, is_continuum
-from peakmix.methods.auto.marginals import Mask, blurred, valleys
+from peakmix.methods.auto.marginals import blurred, valleys
 from peakmix.methods.auto.network import learn_space
 from peakmix.methods.auto.picks import Picks
 from peakmix.methods.auto.pool import Pool, gather
 from peakmix.methods.auto.spaces import fit_inputs, linear_space
 from peakmix.methods.auto.structure import Structure, find_structure, untested
 from peakmix.methods.base import Sample
+from peakmix.methods.survey import DIFFERENT, Grouping, Survey
 from peakmix.options import MOST_VIEWS, AutoParams
 from peakmix.peaks.levels import choose_level, cohesion
 from peakmix.peaks.mixtures import by_shared_shape
 from peakmix.peaks.refine import agreement, renumbered
 from peakmix.peaks.space import Space
-from peakmix.survey import DIFFERENT, Grouping, Survey
+from peakmix.runtime.arrays import Mask
 from peakmix.tables.typed import Rows
 
 _CONCLUSIVE_ROWS = 500  # under these, the null stands on one real table in ten

@@ -1,0 +1,1 @@
+"""The steps of a fit and of a re-cut, in order."""

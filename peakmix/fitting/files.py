@@ -1,0 +1,12 @@
+"""The names of the files that a fit leaves."""
+
+MODEL = "model.safetensors"
+LABELS = "labels.parquet"
+CLUSTERS = "clusters.json"
+GRAPH = "graph.json"
+DISTRIBUTIONS = "distributions.json"
+MAP_POINTS = "map.safetensors"
+PREVIEWS = "previews"
+WORK = "work"
+WORKSET = f"{WORK}/workset.safetensors"
+BLOCKS = f"{WORK}/blocks"

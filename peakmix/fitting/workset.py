@@ -1,0 +1,17 @@
+"""What a fit keeps for its re-cuts, beside the typed blocks."""
+
+from peakmix.errors import Notice
+from peakmix.methods.survey import Survey
+from peakmix.runtime.stored import Array, Stored
+
+
+class Workset(Stored, frozen=True):
+    order: Array
+    """Every row's position, in hash order."""
+    distinct: int
+    sample: Array
+    """The positions of the rows that were fitted."""
+    survey: Survey | None = None
+    """Format 1 has none, and only its model's embedding."""
+    warnings: list[Notice]
+    """Those from reading the file."""

@@ -1,0 +1,1 @@
+"""Bytes, frames and records become blocks of cells. A file for each format."""

@@ -1,0 +1,85 @@
+"""Workbooks. Their cells go through the same header and typing code as a CSV's."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from peakmix.errors import Notice, PeakmixError, listed, quoted, too_large
+from peakmix.formats.cells import spell
+from peakmix.formats.grid import filled_lines, grid_blocks
+from peakmix.formats.layout import HEAD_ROWS, Line, find_layout
+from peakmix.formats.source import Source, empty_file
+from peakmix.options import TableOptions
+from peakmix.runtime.limits import Limits
+
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]{0,150}>')
+_BYTES_PER_CELL = 128
+
+
+def read_excel(path: Path, given: TableOptions, limits: Limits) -> Source:
+    try:
+        with path.open("rb") as file:
+            sheet, warnings = _choose_sheet(CalamineWorkbook.from_filelike(file), given.sheet)
+    except CalamineError as error:
+        raise PeakmixError("unreadable_file", f"The workbook cannot be read: {error}.") from None
+    limits.check_columns(sheet.width)
+    head = list(islice(filled_lines(_lines(sheet)), HEAD_ROWS + (given.header_row or 0)))
+    layout = find_layout(head, given.header_row)
+    found = {"sheet": sheet.name, "header_row": layout.header_line}
+    source = Source("xlsx", conventions=given.model_copy(update=found))
+    source.warnings = warnings + layout.warnings
+    source.blocks = grid_blocks(_lines(sheet), layout, source)
+    return source
+
+
+def check_extent(sheets: Iterable[IO[bytes]], limits: Limits) -> None:
+    """A sheet is loaded as a dense grid, so one far-off cell in a tiny file could fill memory."""
+    for sheet in sheets:
+        letters, digits, tail = b"", b"", b""
+        while chunk := sheet.read(1 << 22):
+            found = _FILLED_CELL.findall(tail + chunk)
+            columns, rows = map(set, zip((letters, digits), *found, strict=True))
+            letters, digits = (
+                max(each, key=lambda text: (len(text), text)) for each in (columns, rows)
+            )
+            tail = chunk[-200:]
+        width = reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
+        if width * int(digits or 0) * _BYTES_PER_CELL > limits.max_unpacked_bytes:
+            raise too_large(
+                f"A sheet reaches to column {letters.decode()} and row {digits.decode()}, which is "
+                "past the limit. Clear any stray cells, or save it as CSV."
+            )
+
+
+def _choose_sheet(
+    book: CalamineWorkbook, wanted: str | int | None
+) -> tuple[CalamineSheet, list[Notice]]:
+    """The sheet asked for, or else the visible one with the most cells."""
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
+    if wanted is not None:
+        if isinstance(wanted, int) and 1 <= wanted <= len(names):
+            wanted = names[wanted - 1]
+        if wanted not in names:
+            message = f"There is no sheet {quoted(wanted)}. The sheets are {listed(names)}."
+            raise PeakmixError("invalid_options", message)
+        return load(str(wanted)), []
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    sheets = [sheet for sheet in map(load, visible) if sheet.height]
+    if not sheets:
+        raise empty_file()
+    largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    message = (
+        f"Read the largest sheet, {quoted(largest.name)}, of {listed(visible)}. "
+        "Set table.sheet to read another."
+    )
+    return largest, [Notice(code="sheet_chosen", message=message)] if len(sheets) > 1 else []
+
+
+def _lines(sheet: CalamineSheet) -> Iterator[Line]:
+    for number, row in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        yield number, list(map(spell, row))

@@ -1,0 +1,59 @@
+"""What every file format gives to the typing code."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from peakmix.errors import Notice, PeakmixError
+from peakmix.formats.archive import Archive
+from peakmix.options import TableOptions
+
+BLOCK_CELLS = 2_000_000
+
+
+@dataclass
+class Source:
+    """A table being read. The fields are complete once `blocks` is exhausted.
+
+    A block's columns are strings (perhaps dictionary-encoded), float64 or lists of float32.
+    """
+
+    format: str
+    blocks: Iterator[pa.RecordBatch] = field(default_factory=lambda: iter(()))
+    conventions: TableOptions = field(default_factory=TableOptions)
+    warnings: list[Notice] = field(default_factory=list)
+    left_out: list[int] = field(default_factory=list)
+    """For each malformed row, how many good rows came before it."""
+    archive: Archive | None = None
+    fraction_read: float = 0.0
+
+
+def block_rows(width: int) -> int:
+    return min(100_000, max(256, BLOCK_CELLS // max(width, 1)))
+
+
+def empty_file() -> PeakmixError:
+    return PeakmixError("empty_file", "The file is empty: it holds no rows of data.")
+
+
+def clean_name(name: str) -> str:
+    return " ".join(
+        unicodedata.normalize("NFC", name).replace("\ufeff", "").replace("\0", "").split()
+    )
+
+
+def unique_names(names: list[str]) -> list[str]:
+    """Give a blank name its position and a repeated one a suffix."""
+    cleaned = list(map(clean_name, names))
+    reserved = set(cleaned)
+    result: dict[str, None] = {}
+    for position, name in enumerate(cleaned, 1):
+        base = candidate = name or f"column_{position}"
+        copy = 1
+        while candidate in result or (candidate != name and candidate in reserved):
+            copy += 1
+            candidate = f"{base}_{copy}"
+        result[candidate] = None
+    return list(result)

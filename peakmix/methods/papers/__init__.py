@@ -1,0 +1,1 @@
+"""DPC-SDAE and HOCFS, as published."""

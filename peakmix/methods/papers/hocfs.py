@@ -1,0 +1,68 @@
+"""HOCFS (Mobile Information Systems 2016, doi:10.1155/2016/4356127): features and their fusion."""
+
+import math
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+
+from peakmix.encoders.embedding import Branch, Embedding
+from peakmix.methods.base import Sample
+from peakmix.methods.papers.published import base_recipe, train_stack, unit_inputs
+from peakmix.options import HocfsParams
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.progress import within
+
+
+def adaptive_dropout(layers: int) -> list[float]:
+    """Falls with depth, is one half at the middle layer, and stays strictly between 0 and 1."""
+    return [0.5 - 0.1 * (layer - math.ceil(layers / 2)) for layer in range(1, layers + 1)]
+
+
+def metric_root(width: int, sigma: float, modalities: int) -> Floats:
+    """R such that the outer product of each modality's x R has the paper's tensor distance.
+
+    The metric G is the Kronecker product of one Gaussian matrix K = R R' for each modality,
+    over 2 pi sigma^2.
+    """
+    places = np.arange(width)
+    variance, axes = np.linalg.eigh(np.exp(-((places[:, None] - places) ** 2) / (2 * sigma**2)))
+    share = (2 * math.pi * sigma**2) ** (-0.5 / modalities)
+    return np.asarray(axes * np.sqrt(variance.clip(0)) * share)
+
+
+def embed(sample: Sample, params: HocfsParams) -> Embedding:
+    inputs = unit_inputs(sample)
+    x, spans = inputs(sample.rows), inputs.spans()
+    shares = (
+        adaptive_dropout(params.layers)
+        if params.dropout == "adaptive"
+        else [params.dropout] * params.layers
+    )
+    recipe = replace(base_recipe(len(x), params), dropout=shares, weight_decay=params.weight_decay)
+    width, outer = params.hidden_units, params.fusion == "outer"
+    root = metric_root(width, params.sigma, len(spans)) if outer else np.eye(width)
+    weights = [1.0] * (len(spans) - len(sample.modalities)) + [c.weight for c in sample.modalities]
+    branches = []
+    for at, (span, weight) in enumerate(zip(spans, weights, strict=True)):
+        part = replace(
+            sample, progress=within(sample.progress, at / len(spans), (at + 1) / len(spans))
+        )
+        branch = train_stack(x, span, [width] * params.layers, recipe, params, part)
+        branches.append(_read_last_layer(branch, x, root, weight))
+    splits = list(accumulate([len(branch.offset) for branch in branches[:-1]])) if outer else []
+    return Embedding(inputs=inputs, branches=branches, splits=splits)
+
+
+def _read_last_layer(branch: Branch, x: Floats, root: Floats, weight: float) -> Branch:
+    """A modality's feature is its last hidden layer, scaled to an average length of one."""
+    *_, last = branch.hidden(x)
+    mean = last[0].mean(axis=0)
+    readout = (root / np.linalg.norm(last[0], axis=1).mean()).astype(np.float32)
+    # A factor's scale cancels in an outer product, so a weight stretches it about its mean.
+    readouts = [np.zeros_like(readout[None])] * (len(branch.layers) - 1) + [
+        readout[None] * np.float32(weight)
+    ]
+    return branch.model_copy(
+        update={"readouts": readouts, "offset": mean @ readout * np.float32(weight - 1)}
+    )

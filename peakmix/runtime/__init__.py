@@ -1,0 +1,1 @@
+"""What surrounds the work: limits, progress, threads, devices and files of arrays."""

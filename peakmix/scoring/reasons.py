@@ -1,0 +1,83 @@
+"""Why a record is in its cluster and not in the runner-up, asked of the model itself."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from peakmix.model.model import Model, Scores
+from peakmix.profiles.bins import in_user_units
+from peakmix.runtime.arrays import Floats
+from peakmix.tables.typed import Rows
+
+_MOST_TRIED, _MOST_GIVEN, _CHUNK_ROWS = 64, 5, 1024
+
+
+def give_reasons(
+    model: Model, records: Sequence[Mapping[str, Any]], rows: Rows, scores: Scores
+) -> list[list[dict[str, Any]]]:
+    """Put the runner-up's typical value into each column in turn, and see the margin fall.
+
+    Text, media and vectors have no typical value, and are taken away instead.
+    """
+    if model.clusters.k == 1 or not records:
+        return [[] for _ in records]
+    tried = _columns_to_try(model)
+    step = max(1, _CHUNK_ROWS // len(tried))
+    parts = (slice(at, at + step) for at in range(0, len(records), step))
+    falls = scores.margin[:, None] - np.vstack(
+        [
+            _margins(model, rows.take(part), scores.cluster[part], scores.runner_up[part], tried)
+            for part in parts
+        ]
+    )
+    best = np.argsort(-falls, axis=1)[:, :_MOST_GIVEN]
+    columns = [model.features[place] for place in tried]
+    typical = [
+        [
+            in_user_units(c, values[place]) if c.is_scalar else None
+            for place, c in zip(tried, columns, strict=True)
+        ]
+        for values in model.typical.tolist()
+    ]
+    return [
+        [
+            {
+                "column": columns[at].given_as,
+                "value": record.get(columns[at].name) if columns[at].is_scalar else None,
+                "runner_up_value": typical[runner_up][at],
+                "effect": fall[at],
+            }
+            for at in order
+            if fall[at] > 1e-5
+        ]
+        for record, runner_up, order, fall in zip(
+            records, scores.runner_up.tolist(), best.tolist(), falls.tolist(), strict=True
+        )
+    ]
+
+
+def _columns_to_try(model: Model) -> list[int]:
+    """All of them, or the most influential of a wide table."""
+    if len(model.features) <= _MOST_TRIED:
+        return list(range(len(model.features)))
+    strongest = {each.column for each in model.clusters.influence[:_MOST_TRIED]}
+    return [
+        at
+        for at, column in enumerate(model.features)
+        if column.name in strongest or not column.is_scalar
+    ]
+
+
+def _margins(model: Model, rows: Rows, cluster: Any, runner_up: Any, tried: list[int]) -> Floats:
+    source = np.repeat(np.arange(len(cluster)), len(tried))
+    changed, scalars = rows.take(source), rows.values.shape[1]
+    for at, place in enumerate(tried):
+        if place < scalars:
+            changed.values[at :: len(tried), place] = model.typical[runner_up, place]
+        else:
+            changed.vectors[place - scalars][at :: len(tried)] = np.nan
+    distances = model.score.centers.distances(model.score.embedding(changed))
+    every = np.arange(len(source))
+    margins = distances[every, runner_up[source]] - distances[every, cluster[source]]
+    return np.asarray(margins.reshape(-1, len(tried)))
