@@ -13,14 +13,12 @@ from tqdm import tqdm
 
 from peakmix.errors import Notice, PeakmixError
 from peakmix.fitting.files import LABELS
-from peakmix.model.model import load
+from peakmix.loaded import LoadedModel, load
 from peakmix.options import parse_options
-from peakmix.results import Clusters, Outcome
+from peakmix.results.clusters import Clusters, Outcome
 from peakmix.runtime.context import Context
-from peakmix.scoring import batch
-from peakmix.scoring.drift import Tally, measure_drift
+from peakmix.scoring.batch import open_batch
 from peakmix.scoring.labels import as_csv, write_parquet
-from peakmix.tables.spool import Spool
 
 
 def fit_file(
@@ -33,31 +31,27 @@ def fit_file(
         from peakmix.fitting.fit import fit
 
         fitted = fit(file, given, Path(folder), context)
-        fitted.model.save(model)
+        LoadedModel(fitted.model).save(model)
         if labels:
             _write(pyarrow.parquet.ParquetFile(Path(folder) / LABELS).iter_batches(), labels)
     _warn(fitted.warnings)
-    _say(summary(fitted.model.clusters), "", f"Saved the model as {model}")
+    _say(summary(fitted.clusters), "", f"Saved the model as {model}")
 
 
 def assign_file(model_path: Path, file: Path, options: str | None, labels: Path | None) -> None:
     _check_targets([model_path, file], labels)
-    model, tallies = load(model_path), list[Tally]()
-    with TemporaryDirectory(prefix="peakmix-") as folder, _progress_bar() as context:
-        prepared = batch.prepare(
-            model, file, parse_options(options).table, Path(folder), context.within(0, 0.5)
-        )
-        _write(
-            batch.label_blocks(
-                model, Spool(Path(folder)), tallies, context.within(0.5, 1).progress
-            ),
-            labels,
-        )
-    _warn(prepared.warnings)
-    drift, refused = measure_drift(model, tallies), sum(each.refused for each in tallies)
+    model, given = load(model_path).stored, parse_options(options).table
+    with (
+        _progress_bar() as context,
+        open_batch(model, file, given, context.within(0, 0.5)) as batch,
+    ):
+        _write(batch.labels(context.within(0.5, 1).progress), labels)
+    report = batch.report()
+    _warn(report.warnings)
+    drift = report.drift
     shifted = ", ".join(shift.column for shift in drift.columns[:3])
     _say(
-        f"Scored {prepared.rows - refused:,} of {prepared.rows:,} rows.",
+        f"Scored {report.rows - report.refused:,} of {report.rows:,} rows.",
         *(
             f"{share:7.1%}  {c.id}: {c.name}"
             for c, share in zip(model.clusters.clusters, drift.shares, strict=True)

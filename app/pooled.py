@@ -10,8 +10,9 @@ from peakmix.fitting.files import MAP_POINTS, WORK
 from peakmix.fitting.succession import map_clusters
 from peakmix.options import Options
 from peakmix.profiles.map import MapPoints
-from peakmix.results import Move
-from peakmix.tables.reading import Inspection, inspect
+from peakmix.results.clusters import Move
+from peakmix.results.table import Inspection
+from peakmix.tables.reading import inspect
 
 
 def inspect_file(settings: Settings, path: str, options: Options) -> Inspection:

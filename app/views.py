@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from models_store.job import Job, Status
 from peakmix.errors import Notice
 from peakmix.options import Options
-from peakmix.results import Drift, UnusableFile
-from peakmix.tables.schema import TableSummary
+from peakmix.results.scoring import Drift
+from peakmix.results.table import TableSummary, UnusableFile
 
 
 class Progress(BaseModel):

@@ -41,7 +41,7 @@ def check_fits(device, rows):
             took, fitted = timed(
                 lambda options=options: fit(APPLICANTS, options, Path(folder), Context())
             )
-        assert fitted.model.options.device == device.type
+        assert fitted.options.device == device.type
         assert sizes(fitted.model.assign(rows)) == [
             cluster.size for cluster in fitted.model.clusters.clusters
         ]

@@ -33,10 +33,9 @@ def records_of(path):
 def stored_vectors(service, job):
     """The table's own columns, and the vectors that the job made of its media."""
     (folder,) = (service.data / "blobs" / "jobs" / job["id"]).glob("attempt-*")
-    features = peakmix.load(folder / "model.safetensors").features
-    parts = [Rows.of(block, features).vectors for block in Spool(folder / BLOCKS)]
-    names = [column.name for column in features if not column.is_scalar]
-    scalars = [column.name for column in features if column.is_scalar]
+    model = peakmix.load(folder / "model.safetensors").stored
+    parts = [Rows.of(block, model.features).vectors for block in Spool(folder / BLOCKS)]
+    names, scalars = ([each.name for each in part] for part in (model.modalities, model.scalars))
     return scalars, dict(zip(names, map(np.vstack, zip(*parts, strict=True)), strict=True))
 
 

@@ -48,7 +48,7 @@ def study(table):
         (path := Path(name) / "table.csv").write_text(
             table.frame.assign(label=0).to_csv(index=False)
         )
-        typed = read_for_fit(path, options, path.parent / "typed", path.parent, Context()).table
+        typed = read_for_fit(path, options, path.parent / "typed", path.parent, Context())
         ranked = Ranked.of(typed.blocks, typed.schema.with_role("feature"))
         chosen, sample = draw_sample(ranked, options, silent)
     truth, sample = table.truth[chosen][sample.remote_group() < 0], sample.ordinary()

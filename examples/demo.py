@@ -9,7 +9,7 @@ from pathlib import Path
 
 from app.offline import summary
 from peakmix import Client
-from peakmix.results import Clusters
+from peakmix.results.clusters import Clusters
 
 APPLICANT = {
     "applicant_id": "A09001",

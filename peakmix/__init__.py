@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from peakmix.client import Client
-    from peakmix.errors import PeakmixError
+    from peakmix.errors import PeakmixError, PeakmixWarning
     from peakmix.estimator import PeakMix
-    from peakmix.model.model import load
+    from peakmix.loaded import load
 
 __version__ = "0.1.0"
-__all__ = ["Client", "PeakMix", "PeakmixError", "load"]
+__all__ = ["Client", "PeakMix", "PeakmixError", "PeakmixWarning", "load"]
 _HOMES = {
     "Client": "client",
     "PeakMix": "estimator",
     "PeakmixError": "errors",
-    "load": "model.model",
+    "PeakmixWarning": "errors",
+    "load": "loaded",
 }
 
 

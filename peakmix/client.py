@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -14,16 +14,19 @@ import pyarrow.parquet
 from pydantic_core import from_json, to_json
 
 from peakmix.errors import PeakmixError
+from peakmix.formats.frames import arrow_blocks, as_records
+from peakmix.runtime.limits import Limits
 
 Json = dict[str, Any]
 ENDED = ("succeeded", "failed", "cancelled")
-_RECORDS_PER_CALL = 10_000
+_RECORDS_PER_CALL = 10_000  # the most that a service takes by default
+_UNLIMITED = Limits(max_columns=1 << 31)  # the service has its own limits
 
 
 class Client:
     """Every failure, of a call or of a job that is waited for, raises `PeakmixError`.
 
-    Where data is taken, it may be a path, bytes, or a pandas, polars or Arrow table.
+    Where data is taken, it may be bytes or anything that the estimator takes.
     """
 
     def __init__(self, url: str = "http://127.0.0.1:8000", key: str | None = None) -> None:
@@ -95,14 +98,14 @@ class Client:
 
     def assign(
         self,
-        records: Sequence[Mapping[str, Any]],
+        records: Any,
         *,
         job_id: str | None = None,
         model: str | None = None,
         explain: bool = False,
     ) -> list[Json]:
-        """Any number of records. If it takes several calls, all go to the same job."""
-        assignments = []
+        """A list of records or a frame, of any length. All its calls go to the same job."""
+        records, assignments = as_records(records), []
         target = {"job_id": job_id, "model": model}
         for start in range(0, len(records), _RECORDS_PER_CALL):
             body = {
@@ -110,7 +113,7 @@ class Client:
                 "explain": explain,
                 "records": records[start : start + _RECORDS_PER_CALL],
             }
-            content = to_json(body, inf_nan_mode="null", fallback=_plain)
+            content = to_json(body, inf_nan_mode="constants", fallback=_plain)
             answer = self._json(
                 "POST", "/assign", content=content, headers={"Content-Type": "application/json"}
             )
@@ -133,12 +136,10 @@ class Client:
                     "POST", path, data=fields, files={"file": (Path(data).name, file)}
                 )
         if not isinstance(data, bytes):
-            table = (
-                pa.Table.from_pandas(data, preserve_index=False)
-                if hasattr(data, "iloc")
-                else pa.table(data)
-            )
-            pyarrow.parquet.write_table(table, buffer := io.BytesIO())
+            first = next(rest := arrow_blocks(data, _UNLIMITED))
+            with pyarrow.parquet.ParquetWriter(buffer := io.BytesIO(), first.schema) as writer:
+                for block in chain([first], rest):
+                    writer.write_batch(block)
             data = buffer.getvalue()
         return self._json("POST", path, data=fields, files={"file": ("table", data)})
 

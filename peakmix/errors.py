@@ -29,7 +29,19 @@ class PeakmixError(ValueError):
         return Notice(code=self.code, message=self.message)
 
 
+class PeakmixWarning(UserWarning):
+    """A warning for a caller whose result, such as an array, has no room for one."""
+
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice)
+        self.code, self.message = notice.code, notice.message
+
+    def __str__(self) -> str:
+        return self.message
+
+
 def too_large(message: str) -> PeakmixError:
+    """The refusal of input that is past a limit."""
     return PeakmixError("limit_exceeded", message, 413)
 
 

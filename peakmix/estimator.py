@@ -1,10 +1,12 @@
 """Peakmix as a scikit-learn clusterer."""
 
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet
 from numpy.typing import NDArray
 from sklearn.base import (
@@ -15,19 +17,18 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from peakmix.errors import PeakmixError
-from peakmix.fitting.files import LABELS
+from peakmix.errors import PeakmixError, PeakmixWarning
+from peakmix.fitting import files
 from peakmix.fitting.fit import fit
-from peakmix.options import Device, Features, Method, TableOptions, parse_options
+from peakmix.formats.frames import Positional
+from peakmix.loaded import LoadedModel, label_table
+from peakmix.options import Device, Features, MethodName, TableOptions, parse_options
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.context import Context
-from peakmix.scoring.batch import label_table, prepare
-from peakmix.tables.spool import Spool
-from peakmix.tables.typed import Rows
 
 
 class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Clusters a pandas or polars frame, an array, a list of records or a file.
+    """Clusters a path, a frame, a series, an array, a sparse matrix, or a list of records or texts.
 
     The parameters are those of `peakmix.options.Options`. After `fit` there are `labels_`,
     `n_clusters_`, `clusters_` (the profiles), `warnings_` and `model_`, which can be saved.
@@ -37,7 +38,7 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         self,
         k: int | None = None,
         *,
-        method: Method = "auto",
+        method: MethodName = "auto",
         view: int = 0,
         ignore: list[str] | None = None,
         describe: list[str] | None = None,
@@ -54,7 +55,7 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         self.params, self.seed, self.device, self.view = params, seed, device, view
 
     def fit(self, X: Any, y: object = None) -> Self:  # noqa: N803
-        """`y` is ignored."""
+        """`y` is ignored. A file's malformed rows get no label, and a warning names them."""
         given = {
             name: value.item() if isinstance(value, np.generic) else value
             for name, value in self.get_params().items()
@@ -62,50 +63,49 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         }
         with TemporaryDirectory(prefix="peakmix-") as folder:
             fitted = fit(X, parse_options(given), Path(folder), Context())
-            labels = pyarrow.parquet.read_table(Path(folder) / LABELS, columns=["cluster"])
+            labels = pyarrow.parquet.read_table(Path(folder) / files.LABELS, columns=["cluster"])
         self.labels_ = np.array(labels["cluster"], np.int64)
-        self.model_, self.warnings_ = fitted.model, fitted.warnings
-        self.clusters_ = fitted.model.clusters
+        self.model_, self.warnings_ = LoadedModel(fitted.model), fitted.warnings
+        self.clusters_ = fitted.clusters
         self.n_clusters_ = self._n_features_out = self.clusters_.k
-        self.n_features_in_ = len(fitted.model.table.summary().columns)
+        shape = getattr(X, "shape", None)
+        self.n_features_in_ = (*shape, 1)[1] if shape else len(self.model_.table.columns)
+        for notice in fitted.warnings:
+            if notice.code == "ragged_rows":
+                warnings.warn(PeakmixWarning(notice), stacklevel=2)
         return self
 
     def predict(self, X: Any) -> NDArray[np.int64]:  # noqa: N803
-        data = self._checked(X)
-        labels = label_table(self.model_, data, Context())
-        if labels["cluster"].null_count:
-            first = labels.filter(labels["error"].is_valid()).slice(0, 1).to_pylist()[0]
-            raise PeakmixError("invalid_value", f"Row {first['row']}: {first['error']}")
-        return np.array(labels["cluster"], np.int64)
+        """Each row's cluster. One that cannot be scored raises; `model_.label` marks it."""
+        data = self._positional(X)
+        return _clusters(label_table(self.model_.stored, data, TableOptions()))
 
     def transform(self, X: Any) -> Floats:  # noqa: N803
         """Each row's distance to each cluster, as with `KMeans`."""
-        data, parts = self._checked(X), []
-        score = self.model_.score
-        with TemporaryDirectory(prefix="peakmix-") as folder:
-            prepare(self.model_, data, TableOptions(), Path(folder), Context())
-            for block in Spool(Path(folder)):
-                for start in range(0, block.num_rows, 2048):
-                    rows = Rows.of(block.slice(start, 2048), self.model_.features)
-                    if any(np.isinf(part).any() for part in (rows.values, *rows.vectors)):
-                        self.predict(X)  # raises, naming the row
-                    parts.append(score.centers.distances(score.embedding(rows)))
+        data, parts = self._positional(X), list[Floats]()
+        _clusters(
+            label_table(
+                self.model_.stored, data, TableOptions(), lambda s: parts.append(s.distances)
+            )
+        )
         return np.vstack(parts)
 
-    def _checked(self, data: Any) -> Any:
+    def _positional(self, data: Any) -> Any:
+        """An array's columns are those of the fit, without any index."""
         check_is_fitted(self)
-        if isinstance(data, np.ndarray) and data.ndim == 2:  # no names, so positions must match
-            names = [column.name for column in self.model_.table.summary().columns]
-            if data.shape[1] != len(names):
-                message = (
-                    f"X has {data.shape[1]} features, but PeakMix is expecting {len(names)} "
-                    "features as input."
-                )
-                raise PeakmixError("no_known_columns", message)
-            return dict(zip(names, data.T, strict=True))
-        return data
+        names = [column.name for column in self.model_.stored.table.columns if not column.source]
+        own = names[-self.n_features_in_ :]
+        return data if isinstance(data, str | Path) else Positional(data, own)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        inputs = tags.input_tags
+        inputs.allow_nan = inputs.string = inputs.categorical = inputs.sparse = True
         return tags
+
+
+def _clusters(labels: pa.Table) -> NDArray[np.int64]:
+    if labels["cluster"].null_count:
+        first = labels.filter(labels["error"].is_valid()).slice(0, 1).to_pylist()[0]
+        raise PeakmixError("invalid_value", f"Row {first['row']}: {first['error']}")
+    return np.array(labels["cluster"], np.int64)

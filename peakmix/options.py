@@ -9,10 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from peakmix.errors import PeakmixError, invalid, nearest_name, quoted
 
 ColumnType = Literal[
-    "numeric", "categorical", "ordinal", "datetime", "text",
-    "image", "audio", "video", "vector", "identifier",
+    "vector", "image", "audio", "video", "datetime",
+    "text", "identifier", "categorical", "numeric", "ordinal",
 ]  # fmt: skip
-Method = Literal["auto", "dpc-sdae", "hocfs"]
+"""Each has a file in `peakmix.columns`. They are asked in this order to recognise a column."""
+MethodName = Literal["auto", "dpc-sdae", "hocfs"]
 Device = Literal["auto", "cpu", "cuda"]
 Features = Literal["pretrained", "raw"]
 MAX_CLUSTERS, MOST_VIEWS = 500, 3
@@ -128,7 +129,7 @@ class HocfsParams(PaperParams):
 
 
 Params = AutoParams | DpcSdaeParams | HocfsParams
-PARAMS: dict[Method, type[Params]] = {
+PARAMS: dict[MethodName, type[Params]] = {
     "auto": AutoParams,
     "dpc-sdae": DpcSdaeParams,
     "hocfs": HocfsParams,
@@ -138,7 +139,7 @@ PARAMS: dict[Method, type[Params]] = {
 class Options(Strict):
     """The options of a fit. All are optional."""
 
-    method: Method = Field("auto", description="The default, or one of the two papers.")
+    method: MethodName = Field("auto", description="The default, or one of the two papers.")
     k: ClusterCount | None = Field(None, description="The number of clusters; found when absent.")
     view: ViewId = Field(0, description="Which of the table's groupings to publish; see `views`.")
     ignore: list[str] = Field([], description="Columns to leave out.")

@@ -37,8 +37,8 @@ def test_centres_and_traits_are_in_the_users_units(fitted):
 
 
 def test_outcome_and_described_columns_stay_out_of_the_fit(fitted):
-    assert fit(FRAME, ignore=["defaulted", "region"]).model_.percentiles == pytest.approx(
-        fitted.model_.percentiles
+    assert fit(FRAME, ignore=["defaulted", "region"]).model_.stored.percentiles == pytest.approx(
+        fitted.model_.stored.percentiles
     )
     assert {each.center["region"] for each in fitted.clusters_.clusters} == {"north", "south"}
     answers = fitted.model_.assign(records(FRAME.head(50)), explain=True)

@@ -13,11 +13,10 @@ from models_store.settings import Settings
 from models_store.store import Store, store_for
 from models_store.tables import jobs
 from peakmix.fitting.files import BLOCKS, LABELS, WORK
-from peakmix.model.model import Model
 from peakmix.options import parse_options
 from peakmix.runtime.context import Context
-from peakmix.scoring import batch
-from peakmix.scoring.drift import Tally, measure_drift
+from peakmix.scoring.batch import Batch, report_on
+from peakmix.scoring.drift import BatchTally
 from peakmix.scoring.labels import write_parquet
 from peakmix.tables.spool import Spool
 from worker.child import report
@@ -80,23 +79,28 @@ def _fit(store: Store, job: Job, scratch: Path, out: Path) -> Done:
         fitted = recut(model, job.options["k"], job.options.get("view", 0), out, context, upload)
     report("storing", 0.98)
     summary = {
-        "options": fitted.model.options.model_dump(),
+        "options": fitted.options.model_dump(),
         "table": fitted.model.table.summary().model_dump(),
     }
-    return Done(summary | fitted.model_dump(include={"warnings", "unusable"}))
+    return Done(
+        summary
+        | {
+            "warnings": [w.model_dump() for w in fitted.warnings],
+            "unusable": [u.model_dump() for u in fitted.unusable],
+        }
+    )
 
 
 def _read_batch(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     model = store.model(store.jobs.source_of(job))
     upload = store.blobs.fetch(str(job.upload), scratch / "upload")
     context = store.context(report).within(0, 0.5)
-    result = batch.prepare(
-        model, upload, parse_options(job.options).table, out / BLOCKS, context
-    ).model_dump()
-    if len(blocks := Spool(out / BLOCKS)) == 1:
-        tallies = _label(model, blocks, out)
+    batch = Batch.read(model, upload, parse_options(job.options).table, out / BLOCKS, context)
+    if len(blocks := batch.blocks) == 1:
+        write_parquet(batch.labels(), out / LABELS)
         blocks.paths[0].unlink()
-        return Done(result | _summary(model, tallies))
+        return Done(batch.report().model_dump())
+    result = {"warnings": [each.model_dump() for each in batch.warnings]}
     keys = [f"{job.attempt_prefix}/{BLOCKS}/{path.name}" for path in blocks.paths]
     return Done(
         result, [part.tolist() for part in np.array_split(keys, min(len(keys), _MOST_PARTS))]
@@ -106,8 +110,9 @@ def _read_batch(store: Store, job: Job, scratch: Path, out: Path) -> Done:
 def _score_part(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     for key in job.options["blocks"]:
         store.blobs.fetch(key, scratch / BLOCKS / Path(key).name)
-    tallies = _label(store.model(store.jobs.source_of(job)), Spool(scratch / BLOCKS), out)
-    return Done({"tallies": [each.model_dump() for each in tallies]})
+    batch = Batch(store.model(store.jobs.source_of(job)), Spool(scratch / BLOCKS))
+    write_parquet(batch.labels(), out / LABELS)
+    return Done({"tallies": [each.model_dump() for each in batch.tallies]})
 
 
 def _join_parts(store: Store, job: Job, scratch: Path, out: Path) -> Done:
@@ -120,18 +125,9 @@ def _join_parts(store: Store, job: Job, scratch: Path, out: Path) -> Done:
         for part in parts
     )
     write_parquet((block for file in files for block in file.iter_batches()), out / LABELS)
-    tallies = [Tally(**each) for part in parts for each in (part.result or {})["tallies"]]
-    return Done((job.result or {}) | _summary(store.model(store.jobs.source_of(job)), tallies))
-
-
-def _label(model: Model, blocks: Spool, out: Path) -> list[Tally]:
-    tallies: list[Tally] = []
-    write_parquet(batch.label_blocks(model, blocks, tallies), out / LABELS)
-    return tallies
-
-
-def _summary(model: Model, tallies: list[Tally]) -> dict[str, Any]:
-    return {
-        "drift": measure_drift(model, tallies).model_dump(),
-        "refused": sum(each.refused for each in tallies),
-    }
+    tallies = [BatchTally(**each) for part in parts for each in (part.result or {})["tallies"]]
+    return Done(
+        report_on(
+            store.model(store.jobs.source_of(job)), (job.result or {})["warnings"], tallies
+        ).model_dump()
+    )

@@ -10,7 +10,7 @@ from starlette.types import Receive, Send
 
 from app.scoring import AssignRequest, answer_in_pool, parse_request, render
 from app.services import Services
-from peakmix.results import Assignment, Refusal
+from peakmix.results.scoring import Assignment, Refusal
 
 _INLINE_BYTES, _INLINE_ROWS = 32 << 10, 128
 

@@ -24,7 +24,7 @@ from app.views import JobPage, JobView
 from models_store.job import MODEL_KINDS
 from peakmix.errors import PeakmixError
 from peakmix.options import ClusterCount, ViewId, parse_options, unknown_view
-from peakmix.tables.reading import Inspection
+from peakmix.results.table import Inspection
 from worker.reconciler import NO_GPU
 
 router = APIRouter(tags=["Jobs"])

@@ -12,7 +12,7 @@ from app.pooled import map_old_to_new
 from app.services import Shared, Workspace
 from models_store.names import History
 from peakmix.errors import PeakmixError
-from peakmix.results import Move
+from peakmix.results.clusters import Move
 
 router = APIRouter(prefix="/models", tags=["Models"])
 Name = Annotated[str, Path(pattern=r"^\w[\w .-]*$", max_length=100)]

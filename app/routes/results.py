@@ -12,9 +12,12 @@ from app.pooled import lay_out_map
 from app.routes.common import LABELS_ANSWER, Format, download, labels_of
 from app.services import Shared, Workspace
 from models_store.job import Job, not_found
+from peakmix.columns.registry import TYPES
 from peakmix.fitting import files
-from peakmix.media.previews import MEDIA_TYPES, preview_name
-from peakmix.results import Cluster, Clusters, DecisionGraph, Distributions, Map
+from peakmix.fitting.files import preview_name
+from peakmix.model.model import with_names
+from peakmix.results.clusters import Cluster, Clusters
+from peakmix.results.plots import DecisionGraph, Distributions, Map
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["Results"])
 _MAP = "map.json"
@@ -36,7 +39,7 @@ class Rename(BaseModel, extra="forbid"):
 @router.get("/clusters")
 def get_clusters(job: Finished, services: Shared) -> Clusters:
     clusters = Clusters.model_validate_json(services.store.blobs.get(job.file(files.CLUSTERS)))
-    return clusters.renamed(services.store.names.of_clusters(job.id))
+    return with_names(clusters, services.store.names.of_clusters(job.id))
 
 
 @router.patch("/clusters/{cluster}")
@@ -46,7 +49,7 @@ def rename_cluster(cluster: int, body: Rename, job: Finished, services: Shared) 
         raise not_found("cluster", cluster)
     services.store.names.rename_cluster(job.workspace, job.id, cluster, body.name)
     services.models.changed()
-    return clusters.renamed({cluster: body.name}).clusters[cluster]
+    return with_names(clusters, {cluster: body.name}).clusters[cluster]
 
 
 @router.get("/labels", response_class=StreamingResponse, responses=LABELS_ANSWER)
@@ -93,22 +96,24 @@ async def get_map(job: Finished, services: Shared) -> Response:
 @router.get(
     "/examples/{row}",
     response_class=Response,
-    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}},
+    responses={
+        200: {
+            "content": {
+                kind: {} for kind in filter(None, (each.preview_type for each in TYPES.values()))
+            }
+        }
+    },
 )
 def get_example(row: int, job: Finished, services: Shared, column: str | None = None) -> Response:
     """An example's thumbnail, clip or text. `column` defaults to the first that holds any."""
     for place, each in enumerate((job.result or {})["table"]["columns"]):
-        if (
-            each["used"]
-            and each["type"] in MEDIA_TYPES
-            and column in (None, each["name"])
-            and 0 < row < 1 << 40
-        ):
+        media_type = TYPES[each["type"]].preview_type
+        if each["used"] and media_type and column in (None, each["name"]) and 0 < row < 1 << 40:
             with suppress(FileNotFoundError):
                 content = services.store.blobs.get(
                     job.file(f"{files.PREVIEWS}/{preview_name(place, row)}")
                 )
-                return Response(content, media_type=MEDIA_TYPES[each["type"]])
+                return Response(content, media_type=media_type)
     raise not_found("example", row)
 
 

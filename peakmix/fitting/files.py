@@ -10,3 +10,8 @@ PREVIEWS = "previews"
 WORK = "work"
 WORKSET = f"{WORK}/workset.safetensors"
 BLOCKS = f"{WORK}/blocks"
+
+
+def preview_name(place: int, row: int) -> str:
+    """Within `PREVIEWS`, for the column at this place in the table."""
+    return f"{row}-{place}"

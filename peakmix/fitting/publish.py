@@ -1,166 +1,110 @@
-"""From a trained embedding to a model: cut, label every row, describe, and write it all down."""
+"""From a survey to a model and its files: centre, label, describe, write."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
-from pydantic import BaseModel
 
-from peakmix.errors import Notice, PeakmixError
+from peakmix.columns.base.scalar import scalars_of
+from peakmix.errors import Notice
 from peakmix.fitting import files
-from peakmix.fitting.workset import Workset
-from peakmix.media.columns import Opener
-from peakmix.media.featurizer import Featurizer
-from peakmix.media.previews import write_previews
-from peakmix.methods.base import Cut, Sample
-from peakmix.methods.registry import cut_sample, settled_params
-from peakmix.methods.survey import Survey
-from peakmix.model.model import Model, Scorer
-from peakmix.options import Options, unknown_view
-from peakmix.peaks.centers import Centers
-from peakmix.peaks.space import Space
-from peakmix.profiles.describe import describe
+from peakmix.fitting.centering import Centered, center
+from peakmix.fitting.labelling import Labelled, label_rows
+from peakmix.fitting.previews import write_previews
+from peakmix.fitting.trained import Trained
+from peakmix.media.files import Opener
+from peakmix.methods.registry import method_of
+from peakmix.model.description import Description
+from peakmix.model.model import Baseline, Model
+from peakmix.options import Options
+from peakmix.profiles.describe import Profile, describe
 from peakmix.profiles.members import Members
-from peakmix.profiles.outliers import distance_bounds, value_bounds
 from peakmix.profiles.plots import decision_graph, map_points
 from peakmix.profiles.quality import assess
 from peakmix.profiles.views import other_views
-from peakmix.results import Bins, UnusableFile, View
-from peakmix.runtime.arrays import Indexes
+from peakmix.results.clusters import Clusters, View
+from peakmix.results.table import UnusableFile
 from peakmix.runtime.context import Context
-from peakmix.scoring.labels import label_block, score_block, write_parquet
-from peakmix.tables.schema import Schema
-from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW
 
 
 @dataclass(frozen=True)
-class Trained:
-    """What a fit or a re-cut has at hand before it cuts."""
+class Fitted:
+    """What a fit or a re-cut gives, beside the files in its folder."""
 
-    table: Schema
-    featurizers: dict[str, Featurizer]
-    blocks: Spool
-    workset: Workset
-    sample: Sample
-    survey: Survey
-    standing: Scorer | None = None
-    """A re-cut that asks for the clusters it has keeps their centres, whatever machine it is on."""
-
-
-class Fitted(BaseModel):
     model: Model
+    options: Options
+    """With what each automatic choice became."""
+    clusters: Clusters
     warnings: list[Notice]
-    unusable: list[UnusableFile] = []
+    unusable: list[UnusableFile] = field(default_factory=list)
 
 
 def publish(
     trained: Trained, options: Options, folder: Path, context: Context, open_file: Opener | None
 ) -> Fitted:
-    work, sample, params = trained.workset, trained.sample, options.method_params()
+    """`open_file` gives the media from which the examples' previews are made."""
     context.progress("finding peaks", 0)
-    cut = _cut(trained, options)
-    embedding, features = cut.embedding, sample.columns
-    names = [column.name for column in features]
-    space = Space(embedding(sample.rows), embedding.splits, sample.device)
-    centers = _occupied(cut.centers, space, options.k)
-    near = centers.nearest(space.points)
-    percentiles, reach = distance_bounds(near.cluster, near.distance)
-    low, high = value_bounds(trained.blocks, features)
-    score = Scorer(embedding=embedding, centers=centers, reach=reach, low=low, high=high)
-
-    scored: list[pa.RecordBatch] = []
-    for block in trained.blocks:
-        context.progress("labelling", 0.3 + 0.6 * len(scored) / len(trained.blocks))
-        scored.append(score_block(score, features, block))
-    labels, distances = (
-        np.concatenate([part[name] for part in scored]) for name in ("cluster", "distance")
-    )
-    by_size = np.argsort(-np.bincount(labels, minlength=centers.k), kind="stable")
-    number = np.argsort(by_size).astype(np.int32)
-    centers = Centers.of(centers.points, number[centers.owner], centers.splits)
-    labels = number[labels]
-    row_numbers = _write_labels(trained, scored, number, folder / files.LABELS)[work.sample]
-
+    centered = center(trained, options)
+    labelled = label_rows(trained, centered, folder / files.LABELS, context.within(0.3, 0.9))
     context.progress("describing", 0.9)
-    members = Members.draw(trained.table, trained.blocks, work.order, labels, distances)
-    assessment = assess(cut, sample, space, labels[work.sample])
-    profile = describe(members, trained.blocks, labels, assessment, cut.scores)
-    own = View.of(options.view, centers.k, profile.clusters.influence)
-    others = other_views(trained.survey, sample, labels[work.sample], options.view)
-    clusters = profile.clusters.model_copy(update={"views": [own, *others]})
-    settled = {
-        "k": centers.k,
-        "device": space.device.type,
-        "params": settled_params(params, cut),
+    members = Members.draw(
+        trained.table, trained.blocks, trained.workset.order, labelled.labels, labelled.distances
+    )
+    profile = _profile(trained, centered, labelled, members, options.view)
+    model = _model(trained, labelled, profile, settled := _settled(trained, centered, options))
+    (folder / files.MODEL).write_bytes(model.to_bytes())
+    _write_results(trained, centered, labelled, profile, folder)
+    write_previews(members, open_file, folder / files.PREVIEWS, context.limits)
+    warnings = profile.warnings(options.k is not None, centered.cut.embedding.layout)
+    return Fitted(model, settled, profile.clusters, trained.workset.warnings + warnings)
+
+
+def _profile(
+    trained: Trained, centered: Centered, labelled: Labelled, members: Members, view: int
+) -> Profile:
+    of_sample = labelled.labels[trained.workset.sample]
+    assessment = assess(centered.cut, trained.sample, centered.space, of_sample)
+    profile = describe(members, trained.blocks, labelled.labels, assessment, centered.cut.scores)
+    own = View.of(view, members.k, profile.clusters.influence)
+    profile.clusters.views = [own, *other_views(trained.survey, trained.sample, of_sample, view)]
+    return profile
+
+
+def _settled(trained: Trained, centered: Centered, options: Options) -> Options:
+    chosen = {
+        "k": centered.scorer.centers.k,
+        "device": centered.space.device.type,
+        "params": method_of(options).params.model_dump() | centered.cut.settled,
+        "table": trained.table.conventions,
     }
-    model = Model(
-        options=options.model_copy(update=settled | {"table": trained.table.conventions}),
+    return options.model_copy(update=chosen)
+
+
+def _model(trained: Trained, labelled: Labelled, profile: Profile, options: Options) -> Model:
+    typical = [profile.columns[column.name].typical for column in trained.sample.scalars]
+    fitted = scalars_of(trained.table.with_role("feature"))
+    return Model(
+        options=options.model_dump(),
         table=trained.table,
-        feature_names=names,
-        featurizers=trained.featurizers,
-        score=Scorer(
-            embedding=embedding, centers=centers, reach=reach[by_size], low=low, high=high
-        ),
-        percentiles=percentiles[by_size],
-        typical=profile.typical_of(names),
-        baseline=[
-            Bins(**dict(each.distribution)) for each in profile.columns.values() if each.column.used
-        ],
-        clusters=clusters,
+        feature_names=[column.name for column in trained.sample.columns],
+        featurizers=dict(trained.featurizers),
+        score=labelled.scorer,
+        percentiles=labelled.percentiles,
+        typical=np.array(typical).reshape(-1, profile.clusters.k).T,
+        baseline=[Baseline(**dict(profile.columns[each.name].distribution)) for each in fitted],
+        clusters=Description.model_validate(profile.clusters),
     )
-    graph = decision_graph(cut, row_numbers[cut.searched], labels[work.sample[cut.searched]])
-    for name, content in {
-        files.MODEL: model.to_bytes(),
-        files.MAP_POINTS: map_points(space, row_numbers, labels[work.sample]).to_bytes(),
-        files.CLUSTERS: clusters.model_dump_json().encode(),
-        files.GRAPH: graph.model_dump_json().encode(),
-        files.DISTRIBUTIONS: profile.distributions.model_dump_json().encode(),
+
+
+def _write_results(
+    trained: Trained, centered: Centered, labelled: Labelled, profile: Profile, folder: Path
+) -> None:
+    sample, searched = trained.workset.sample, centered.cut.searched
+    rows, labels = labelled.row_numbers[sample], labelled.labels[sample]
+    (folder / files.MAP_POINTS).write_bytes(map_points(centered.space, rows, labels).to_bytes())
+    for name, result in {
+        files.CLUSTERS: profile.clusters,
+        files.GRAPH: decision_graph(centered.cut, rows[searched], labels[searched]),
+        files.DISTRIBUTIONS: profile.distributions,
     }.items():
-        (folder / name).write_bytes(content)
-    write_previews(members.examples_by_column(), open_file, folder / files.PREVIEWS, context.limits)
-    return Fitted(
-        model=model,
-        warnings=work.warnings + profile.warnings(options.k is not None, embedding.layout),
-    )
-
-
-def _cut(trained: Trained, options: Options) -> Cut:
-    survey = trained.survey
-    if options.view >= (count := len(survey.views) or 1):
-        raise unknown_view(options.view, range(count))
-    cut = cut_sample(survey, trained.sample, options.k, options.view, options.method_params())
-    if trained.standing:
-        return replace(cut, embedding=trained.standing.embedding, centers=trained.standing.centers)
-    return cut
-
-
-def _occupied(centers: Centers, space: Space, k: int | None) -> Centers:
-    """Without any cluster that wins no point."""
-    winners = np.unique(centers.nearest(space.points).cluster)
-    if k and len(winners) < k:
-        message = (
-            f"k is {k}, but only {len(winners)} kinds of row can be told apart. Choose a smaller k."
-        )
-        raise PeakmixError("k_too_large", message)
-    kept = np.isin(centers.owner, winners)
-    return Centers.of(
-        centers.points[kept], np.searchsorted(winners, centers.owner[kept]), centers.splits
-    )
-
-
-def _write_labels(
-    trained: Trained, scored: list[pa.RecordBatch], number: NDArray[np.int32], path: Path
-) -> Indexes:
-    """Returns every row's number."""
-    identifiers = trained.table.with_role("identifier")
-    parts = (
-        label_block(
-            block, identifiers, part.set_column(0, "cluster", pa.array(number[part["cluster"]]))
-        )
-        for block, part in zip(trained.blocks, scored, strict=True)
-    )
-    write_parquet(parts, path)
-    return np.concatenate([block[ROW].to_numpy() for block in trained.blocks])
+        (folder / name).write_bytes(result.model_dump_json().encode())

@@ -4,17 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
+from peakmix.columns.base.column import UNREADABLE
 from peakmix.fitting.files import BLOCKS, WORKSET
 from peakmix.fitting.workset import Workset
 from peakmix.model.model import Model
-from peakmix.profiles.bins import in_user_units
-from peakmix.results import Move
+from peakmix.results.clusters import Move
+from peakmix.runtime.arrays import Floats
+from peakmix.scoring.score import score_rows
 from peakmix.tables.sample import evenly, rows_at
-from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import Rows
 
-_PROBES = 2000
+_PROBES = 2000  # rows; a share is then right to a few hundredths
 
 
 def map_clusters(old: Model, new: Model, folder: Path) -> list[Move]:
@@ -25,17 +26,12 @@ def map_clusters(old: Model, new: Model, folder: Path) -> list[Move]:
     if (folder / WORKSET).exists():
         chosen = evenly(Workset.from_bytes((folder / WORKSET).read_bytes()).sample, _PROBES)
         rows = rows_at(Spool(folder / BLOCKS), chosen, old.features)
-        before = old.score(rows).cluster
+        before = score_rows(old.score, rows).cluster
     else:
-        absent = [
-            np.full((old.clusters.k, _width(old, c)), np.nan)
-            for c in old.features
-            if not c.is_scalar
-        ]
-        rows, before = Rows(old.typical, absent), np.arange(old.clusters.k)
+        rows, before = Rows(old.typical, _absent(old, old.clusters.k)), np.arange(old.clusters.k)
     if (carried := _carried(old, new, rows)) is None:
         return []
-    after = new.score(carried).cluster
+    after = score_rows(new.score, carried).cluster
     moves = []
     for cluster in np.unique(before).tolist():
         counts = np.bincount(after[before == cluster])
@@ -47,41 +43,25 @@ def map_clusters(old: Model, new: Model, folder: Path) -> list[Move]:
 
 def _carried(old: Model, new: Model, rows: Rows) -> Rows | None:
     """The rows as the new model reads them, or None if the two share no column."""
-    count = len(rows.values)
-    values = np.full((count, len(new.parsers)), np.nan)
-    known = {column.name: (at, column) for at, column in enumerate(old.features)}
-    for place, parser in enumerate(new.parsers):
-        at, column = known.get(parser.name, (0, None))
-        if column and column.is_scalar:
-            values[:, place] = parser.of_objects(
-                [in_user_units(column, v) for v in rows.values[:, at].tolist()]
-            )
-    values[np.isinf(values)] = np.nan
-    vectors = []
-    for wanted in new.features[len(new.parsers) :]:
-        at, column = known.get(wanted.name, (0, None))
-        alike = column and not column.is_scalar and _space(old, column) == _space(new, wanted)
-        vectors.append(
-            rows.vectors[at - len(old.parsers)]
-            if alike
-            else np.full((count, _width(new, wanted)), np.nan)
-        )
+    values = np.full((len(rows.values), len(new.scalars)), np.nan)
+    scalars = {c.name: (c, own) for c, own in zip(old.scalars, rows.values.T, strict=True)}
+    for place, wanted in enumerate(new.scalars):
+        if wanted.name in scalars:
+            column, own = scalars[wanted.name]
+            values[:, place] = wanted.parse_objects(list(map(column.shown, own.tolist())))
+    values[values == UNREADABLE] = np.nan
+    alike = dict(zip(_spaces(old), rows.vectors, strict=True))
+    vectors = list(map(alike.get, _spaces(new), _absent(new, len(values))))
     carried = Rows(values, vectors)
     return None if all(np.isnan(part).all() for part in (values, *vectors)) else carried
 
 
-def _space(model: Model, column: Column) -> object:
+def _absent(model: Model, rows: int) -> list[Floats]:
+    return [np.full((rows, len(r.mean)), np.nan) for r in model.score.embedding.inputs.reducers]
+
+
+def _spaces(model: Model) -> list[object]:
     """Vectors can be compared only if they were made in the same way."""
-    featurizer = model.featurizers.get(column.name)
-    return (
-        (
-            featurizer.model_dump_json(context={}),
-            featurizer.tfidf and featurizer.tfidf.topics.tobytes(),
-        )
-        if featurizer
-        else column.width
-    )
-
-
-def _width(model: Model, column: Column) -> int:
-    return column.width or model.featurizers[column.name].width
+    made = {name: each.fingerprint() for name, each in model.featurizers.items()}
+    pairs = zip(model.modalities, model.score.embedding.inputs.reducers, strict=True)
+    return [(column.name, len(reducer.mean), made.get(column.name)) for column, reducer in pairs]

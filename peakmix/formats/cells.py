@@ -40,6 +40,11 @@ class Cells(NamedTuple):
         index = self.index.astype(np.min_scalar_type(len(self.values)), copy=False)
         return pa.DictionaryArray.from_arrays(index, self.values, safe=False)
 
+    def text(self) -> pa.Array:
+        """Every cell as a trimmed string."""
+        text = as_text(self.values)
+        return text if self.index is None else text.take(self.index)
+
     def counts(self) -> NDArray[np.int64]:
         if self.index is None:
             return np.ones(len(self.values), np.int64)
@@ -54,7 +59,7 @@ def spell(value: object) -> str:
     """A typed value as a text file would hold it."""
     if isinstance(value, str):
         return value
-    if value is None or value != value:
+    if value is None or (isinstance(value, float) and value != value):
         return ""
     if isinstance(value, bool):
         return str(value).lower()

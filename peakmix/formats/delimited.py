@@ -4,13 +4,11 @@ Arrow reads a regular file fast. From the first irregular block on, the `csv` mo
 since it knows line numbers and accepts quotes after a space.
 """
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -21,13 +19,12 @@ import pyarrow.csv
 
 from peakmix.errors import PeakmixError, too_large
 from peakmix.formats.cells import Cells, as_text
-from peakmix.formats.encoding import match_encoding
+from peakmix.formats.encoding import find_encoding, not_a_table, open_text
 from peakmix.formats.grid import filled_lines, grid_blocks
 from peakmix.formats.layout import HEAD_ROWS, Layout, Line, filled_width, find_layout
 from peakmix.formats.numbers import parse_number
 from peakmix.formats.source import Source, block_rows
-from peakmix.options import TableOptions
-from peakmix.runtime.limits import Limits
+from peakmix.formats.terms import Terms
 
 _DELIMITERS = "\t;|, "  # in order of preference: a comma also occurs inside numbers
 _CHUNK = 1 << 20
@@ -38,12 +35,13 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 csv.field_size_limit(_LONGEST_LINE)
 
 
-def read_delimited(path: Path, given: TableOptions, limits: Limits) -> Source:
-    encoding = given.encoding or _encoding(path)
-    with _open(path, encoding) as file:
+def read_delimited(path: Path, terms: Terms) -> Source:
+    """Find the encoding, the delimiter and the header from the file's start."""
+    given, limits, encoding = terms.given, terms.limits, find_encoding(path, terms)
+    with open_text(path, encoding) as file:
         text = file.read(_SNIFFED_CHARACTERS)
         if len(_CONTROL.findall(text[:4096])) > len(text[:4096]) / 50:
-            raise _not_a_table()
+            raise not_a_table()
         delimiter = given.delimiter or _delimiter(text)
         file.seek(0)
         lines = filled_lines(_lines(_bounded_lines(file), delimiter))
@@ -54,45 +52,8 @@ def read_delimited(path: Path, given: TableOptions, limits: Limits) -> Source:
     layout = find_layout(head, given.header_row)
     found = {"encoding": encoding, "delimiter": delimiter, "header_row": layout.header_line}
     source = Source("csv", conventions=given.model_copy(update=found), warnings=layout.warnings)
-    source.blocks = _blocks(path, layout, head, source)
+    source.names, source.blocks = layout.names, _blocks(path, layout, head, source)
     return source
-
-
-def _not_a_table() -> PeakmixError:
-    return PeakmixError(
-        "unreadable_file",
-        "The file is binary, and is not CSV, xlsx, Parquet, JSON Lines, gzip or zip. If it is text "
-        "in an encoding other than UTF-8, UTF-16 or Windows-1252, set table.encoding.",
-    )
-
-
-def _encoding(path: Path) -> str:
-    """Judge by the first stretch of the file that is not plain ASCII, since only that can tell."""
-    with path.open("rb") as file:
-        chunks = iter(lambda: file.read(_CHUNK), b"")
-        sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\0" in chunk), None)
-        if sample is None:
-            return "utf-8"
-        if b"\0" not in sample:
-            sample += file.readline(_CHUNK)
-    best = match_encoding(sample)
-    if best is None:
-        raise _not_a_table()
-    return codecs.lookup(best.encoding).name
-
-
-@contextmanager
-def _open(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
-    try:
-        with path.open(
-            encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline=""
-        ) as file:
-            yield file
-    except UnicodeError:
-        message = (
-            f"Part of the file is not {encoding} text. Set table.encoding, or save it as UTF-8."
-        )
-        raise PeakmixError("unreadable_file", message) from None
 
 
 def _bounded_lines(file: io.TextIOWrapper) -> Iterator[str]:
@@ -163,7 +124,7 @@ def _blocks(
             delivered += block.num_rows
             yield block
     except (pa.ArrowInvalid, UnicodeError, _IrregularError):
-        with _open(path, str(source.conventions.encoding)) as file:
+        with open_text(path, str(source.conventions.encoding)) as file:
             lines = _lines(_bounded_lines(file), str(source.conventions.delimiter))
             yield from grid_blocks(lines, layout, source, skip=delivered)
 

@@ -14,24 +14,26 @@ from peakmix.formats.cells import spell
 from peakmix.formats.grid import filled_lines, grid_blocks
 from peakmix.formats.layout import HEAD_ROWS, Line, find_layout
 from peakmix.formats.source import Source, empty_file
-from peakmix.options import TableOptions
+from peakmix.formats.terms import Terms
 from peakmix.runtime.limits import Limits
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]{0,150}>')
-_BYTES_PER_CELL = 128
+_BYTES_PER_CELL = 128  # of memory, once the sheet is loaded and its cells are spelt
 
 
-def read_excel(path: Path, given: TableOptions, limits: Limits) -> Source:
+def read_excel(path: Path, terms: Terms) -> Source:
+    """One sheet of a workbook."""
+    given = terms.given
     try:
         with path.open("rb") as file:
-            sheet, warnings = _choose_sheet(CalamineWorkbook.from_filelike(file), given.sheet)
+            sheet, warnings = _choose_sheet(CalamineWorkbook.from_filelike(file), terms)
     except CalamineError as error:
         raise PeakmixError("unreadable_file", f"The workbook cannot be read: {error}.") from None
-    limits.check_columns(sheet.width)
+    terms.limits.check_columns(sheet.width)
     head = list(islice(filled_lines(_lines(sheet)), HEAD_ROWS + (given.header_row or 0)))
     layout = find_layout(head, given.header_row)
     found = {"sheet": sheet.name, "header_row": layout.header_line}
-    source = Source("xlsx", conventions=given.model_copy(update=found))
+    source = Source("xlsx", conventions=given.model_copy(update=found), names=layout.names)
     source.warnings = warnings + layout.warnings
     source.blocks = grid_blocks(_lines(sheet), layout, source)
     return source
@@ -56,12 +58,10 @@ def check_extent(sheets: Iterable[IO[bytes]], limits: Limits) -> None:
             )
 
 
-def _choose_sheet(
-    book: CalamineWorkbook, wanted: str | int | None
-) -> tuple[CalamineSheet, list[Notice]]:
-    """The sheet asked for, or else the visible one with the most cells."""
+def _choose_sheet(book: CalamineWorkbook, terms: Terms) -> tuple[CalamineSheet, list[Notice]]:
+    """The sheet asked for; or else the usual one; or the visible one with the most cells."""
     names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
-    if wanted is not None:
+    if (wanted := terms.given.sheet) is not None:
         if isinstance(wanted, int) and 1 <= wanted <= len(names):
             wanted = names[wanted - 1]
         if wanted not in names:
@@ -72,12 +72,14 @@ def _choose_sheet(
     sheets = [sheet for sheet in map(load, visible) if sheet.height]
     if not sheets:
         raise empty_file()
-    largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    usual = terms.usual.sheet
+    chosen = max(sheets, key=lambda sheet: (sheet.name == usual, sheet.height * sheet.width))
+    which = "the same sheet as the fit" if chosen.name == usual else "the largest sheet"
     message = (
-        f"Read the largest sheet, {quoted(largest.name)}, of {listed(visible)}. "
+        f"Read {which}, {quoted(chosen.name)}, of {listed(visible)}. "
         "Set table.sheet to read another."
     )
-    return largest, [Notice(code="sheet_chosen", message=message)] if len(sheets) > 1 else []
+    return chosen, [Notice(code="sheet_chosen", message=message)] if len(sheets) > 1 else []
 
 
 def _lines(sheet: CalamineSheet) -> Iterator[Line]:

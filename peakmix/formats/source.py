@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from peakmix.errors import Notice, PeakmixError
 from peakmix.formats.archive import Archive
-from peakmix.options import TableOptions
+from peakmix.options import ColumnType, TableOptions
 
-BLOCK_CELLS = 2_000_000
+_BLOCK_CELLS = 2_000_000  # tens of megabytes: memory stays flat, and calls into Arrow stay few
 
 
 @dataclass
@@ -23,6 +23,10 @@ class Source:
     format: str
     blocks: Iterator[pa.RecordBatch] = field(default_factory=lambda: iter(()))
     conventions: TableOptions = field(default_factory=TableOptions)
+    names: list[str] | None = None
+    """The columns, where they had to be found before any row could be read."""
+    declared: dict[str, tuple[ColumnType, str]] = field(default_factory=dict)
+    """The types that the format itself gives to some columns, and why."""
     warnings: list[Notice] = field(default_factory=list)
     left_out: list[int] = field(default_factory=list)
     """For each malformed row, how many good rows came before it."""
@@ -31,14 +35,17 @@ class Source:
 
 
 def block_rows(width: int) -> int:
-    return min(100_000, max(256, BLOCK_CELLS // max(width, 1)))
+    """How many rows a block of so many columns has."""
+    return min(100_000, max(256, _BLOCK_CELLS // max(width, 1)))
 
 
 def empty_file() -> PeakmixError:
+    """The refusal of a table with no rows."""
     return PeakmixError("empty_file", "The file is empty: it holds no rows of data.")
 
 
 def clean_name(name: str) -> str:
+    """A column's name without what cannot be seen in it."""
     return " ".join(
         unicodedata.normalize("NFC", name).replace("\ufeff", "").replace("\0", "").split()
     )

@@ -13,11 +13,13 @@ from PIL import Image
 from tokenizers import Tokenizer
 
 from peakmix.media.signals import pixels, unit
+from peakmix.options import Device
 from peakmix.runtime.arrays import Floats
-from peakmix.runtime.devices import linear
+from peakmix.runtime.devices import choose_device, linear
 from peakmix.runtime.library import unavailable
 
-_WINDOW, _BATCH_TOKENS, _BATCH_IMAGES = 256, 1024, 8
+_WINDOW = 256  # tokens: the most that the default encoder was trained on
+_BATCH_TOKENS, _BATCH_IMAGES = 1024, 8  # small enough for a CPU's cache
 
 
 @lru_cache(maxsize=4)
@@ -45,8 +47,9 @@ def _tokenizer(folder: Path) -> Tokenizer:
 
 
 @torch.inference_mode()
-def encode_texts(folder: Path, texts: Sequence[str], device: torch.device) -> Floats:
+def encode_texts(folder: Path, texts: Sequence[str], wanted: Device) -> Floats:
     """The mean over all tokens. A long text is read one window after another."""
+    device = choose_device(wanted)
     model, tokenizer = _load(folder, device), _tokenizer(folder)
     windows = [
         (at, [ids[0], *ids[start : min(start + _WINDOW - 2, len(ids) - 1)], ids[-1]])
@@ -68,9 +71,9 @@ def encode_texts(folder: Path, texts: Sequence[str], device: torch.device) -> Fl
 
 
 @torch.inference_mode()
-def encode_images(
-    folder: Path, images: Sequence[Image.Image], side: int, device: torch.device
-) -> Floats:
+def encode_images(folder: Path, images: Sequence[Image.Image], side: int, wanted: Device) -> Floats:
+    """The encoder's pooled output for each image, resized to a square of `side`."""
+    device = choose_device(wanted)
     model = _load(folder, device)
     scaling = json.loads((folder / "preprocessor_config.json").read_text())
     mean, deviation = (np.array(scaling[key], np.float32) for key in ("image_mean", "image_std"))

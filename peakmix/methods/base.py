@@ -1,20 +1,26 @@
-"""What a method is given, and what it gives back."""
+"""What a method is given, what it does, and what it gives back."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from peakmix.columns.base.column import Column
+from peakmix.columns.base.modality import Modality, modalities_of
+from peakmix.columns.base.scalar import Scalar, scalars_of
 from peakmix.encoders.embedding import Embedding
 from peakmix.encoders.remote import RemoteGroups
+from peakmix.errors import Notice
+from peakmix.methods.survey import Survey
 from peakmix.peaks.centers import Centers
 from peakmix.peaks.density import Peaks
-from peakmix.results import KneeRound
-from peakmix.runtime.arrays import Indexes
+from peakmix.results.plots import KneeRound
+from peakmix.runtime.arrays import Indexes, Values
 from peakmix.runtime.progress import Progress
-from peakmix.tables.schema import Column
+from peakmix.tables.sample import Ranked
 from peakmix.tables.typed import Rows
 
 
@@ -31,19 +37,19 @@ class Sample:
     remote: RemoteGroups | None = None
 
     @property
-    def scalars(self) -> list[Column]:
+    def scalars(self) -> list[Scalar]:
         """The columns whose cells are one number each."""
-        return [column for column in self.columns if column.is_scalar]
+        return scalars_of(self.columns)
 
     @property
     def categorical(self) -> NDArray[np.bool_]:
         """Which of the scalar columns hold codes, whose order means nothing."""
-        return np.array([column.type == "categorical" for column in self.scalars], bool)
+        return np.array([not column.ordered for column in self.scalars], bool)
 
     @property
-    def modalities(self) -> list[Column]:
+    def modalities(self) -> list[Modality]:
         """The columns whose cells are vectors."""
-        return [column for column in self.columns if not column.is_scalar]
+        return modalities_of(self.columns)
 
     def remote_group(self) -> Indexes:
         """Each row's remote group, or -1."""
@@ -73,3 +79,29 @@ class Cut:
     knee_rounds: list[KneeRound] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)
     """What the automatic choices among the method's settings became."""
+
+
+OwnParams = TypeVar("OwnParams")
+
+
+class Method(ABC, Generic[OwnParams]):
+    """A way to cluster. A fit surveys and then cuts; a re-cut only cuts."""
+
+    def __init__(self, params: OwnParams) -> None:
+        self.params = params
+
+    def find_remote(self, ranked: Ranked, sample: Values) -> tuple[RemoteGroups | None, Indexes]:
+        """Small groups that the sample may have missed, and the positions of some of their rows."""
+        return None, np.zeros(0, np.intp)
+
+    def warnings(self, sampled: int, rows: int) -> list[Notice]:
+        """What to say of a fit on so many of the table's rows."""
+        return []
+
+    @abstractmethod
+    def survey(self, sample: Sample) -> Survey:
+        """Train, and learn all that does not depend on k."""
+
+    @abstractmethod
+    def cut(self, found: Survey, sample: Sample, k: int | None, view: int) -> Cut:
+        """The centres of one view, with `k` clusters or as many as were found."""

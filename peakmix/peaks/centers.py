@@ -12,11 +12,25 @@ from peakmix.runtime.stored import Array, Stored
 
 
 class Nearest(NamedTuple):
+    """Each point's two nearest clusters."""
+
     cluster: NDArray[np.intp]
     distance: Floats
     runner_up: NDArray[np.intp]
     runner_up_distance: Floats
     """Infinite when there is only one cluster."""
+
+    @classmethod
+    def of(cls, distances: Floats) -> "Nearest":
+        """From each point's distance to each cluster."""
+        rows, cluster, others = (
+            np.arange(len(distances)),
+            distances.argmin(axis=1),
+            distances.copy(),
+        )
+        others[rows, cluster] = np.inf
+        runner_up = others.argmin(axis=1)
+        return cls(cluster, distances[rows, cluster], runner_up, others[rows, runner_up])
 
 
 class Centers(Stored, frozen=True):
@@ -56,9 +70,5 @@ class Centers(Stored, frozen=True):
         return np.asarray(np.sqrt(np.abs(squared, out=squared), out=squared))
 
     def nearest(self, points: Floats) -> Nearest:
-        distances, rows = self.distances(points), np.arange(len(points))
-        cluster = distances.argmin(axis=1)
-        least = distances[rows, cluster]
-        distances[rows, cluster] = np.inf
-        runner_up = distances.argmin(axis=1)
-        return Nearest(cluster, least, runner_up, distances[rows, runner_up])
+        """Each point's two nearest clusters."""
+        return Nearest.of(self.distances(points))

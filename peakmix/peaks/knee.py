@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmix.results import KneeRound
+from peakmix.results.plots import KneeRound
 
 _LEAST_POINTS = 20
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakmix.peaks.metric import inner, paired_inner
-from peakmix.results import Map, MapPoint
+from peakmix.results.plots import Map, MapPoint
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
 

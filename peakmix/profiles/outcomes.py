@@ -3,30 +3,25 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from peakmix.formats.cells import spell
-from peakmix.results import Estimate, Outcome
-from peakmix.runtime.arrays import Values
-from peakmix.tables.schema import Column
+from peakmix.columns.base.scalar import Scalar
+from peakmix.results.clusters import Estimate, Outcome
+from peakmix.runtime.arrays import Indexes, Values
 
 _Z = 1.959964
-_MOST_VALUES = 100
 
 
 def summarize_outcome(
-    column: Column, values: Values, labels: NDArray[np.int32]
+    column: Scalar, values: Values, labels: Indexes
 ) -> tuple[Outcome, list[Outcome]]:
     """For the whole table, and for each cluster. A number with two values also gets rates."""
     known = ~np.isnan(values)
-    named = dict(enumerate(column.levels[:_MOST_VALUES]))
-    if column.type == "numeric" and len(distinct := np.unique(values[known])) <= 2:
-        named = {value: spell(value) for value in distinct.tolist()}
+    named = column.rated(values[known])
 
     def summarize(part: Values) -> Outcome:
         rates = {name: _rate(int((part == code).sum()), len(part)) for code, name in named.items()}
-        mean = None if column.levels else _mean(part)
+        mean = _mean(part) if column.continuous else None
         return Outcome(column=column.name, count=len(part), mean=mean, rates=rates or None)
 
     each = [summarize(values[known & (labels == cluster)]) for cluster in range(labels.max() + 1)]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from peakmix.columns.base.scalar import Scalar
 from peakmix.formats.cells import Cells
 from peakmix.runtime.arrays import Floats, Indexes, Values
-from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
 
-_SLACK = 0.5
+_SLACK = 0.5  # a long tail seldom gets so far in new rows, and a slip of the unit does
 
 
 def distance_bounds(labels: Indexes, distances: Floats) -> tuple[Floats, Floats]:
@@ -22,13 +22,12 @@ def distance_bounds(labels: Indexes, distances: Floats) -> tuple[Floats, Floats]
     return percentiles, reach * 1.001 + max(1e-4, 0.01 * float(distances.mean()))
 
 
-def value_bounds(blocks: Spool, features: Sequence[Column]) -> tuple[Values, Values]:
+def value_bounds(blocks: Spool, scalars: Sequence[Scalar]) -> tuple[Values, Values]:
     """The range of each scalar column, widened by half of itself. Categories have none."""
-    scalars = [column for column in features if column.is_scalar]
     low, high = np.full((2, len(scalars)), np.nan)
     for block in blocks:
         for at, column in enumerate(scalars):
-            if not column.levels:
+            if column.continuous:
                 values = Cells.of(block[column.name]).values.to_numpy()
                 low[at] = np.fmin.reduce(values, initial=low[at])
                 high[at] = np.fmax.reduce(values, initial=high[at])

@@ -6,7 +6,7 @@ from peakmix.methods.base import Cut
 from peakmix.peaks.space import Space
 from peakmix.profiles.map import MapPoints
 from peakmix.profiles.quality import stratified
-from peakmix.results import DecisionGraph, GraphPoint
+from peakmix.results.plots import DecisionGraph, GraphPoint
 from peakmix.runtime.arrays import Indexes
 
 _GRAPH_TOP, _GRAPH_POINTS, _MAP_POINTS = 500, 2000, 1500

@@ -10,7 +10,7 @@ from peakmix.peaks.refine import by_means, overlaps, renumbered
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
-from peakmix.results import Quality
+from peakmix.results.clusters import Quality
 from peakmix.runtime.arrays import Floats, Indexes
 
 _DRAWS, _DRAW_ROWS, _MOST_ROWS = 4, 600, 2500

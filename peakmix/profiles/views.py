@@ -5,12 +5,11 @@ import numpy as np
 from peakmix.methods.base import Sample
 from peakmix.methods.survey import DIFFERENT, Survey
 from peakmix.peaks.refine import agreement
-from peakmix.profiles.columns import explained_share
-from peakmix.results import Influence, View
-from peakmix.runtime.arrays import Floats, Indexes
+from peakmix.profiles.influence import by_influence, explained_share
+from peakmix.results.clusters import Influence, View
+from peakmix.runtime.arrays import Indexes
 
-_LEVELS = 30  # of a category; the rarer ones count as one
-_ROWS = 1000
+_ROWS = 1000  # enough to rank a few columns
 
 
 def other_views(survey: Survey, sample: Sample, labels: Indexes, published: int) -> list[View]:
@@ -29,24 +28,6 @@ def other_views(survey: Survey, sample: Sample, labels: Indexes, published: int)
 
 def _influence(sample: Sample, rows: Indexes, labels: Indexes) -> list[Influence]:
     values, vectors = sample.rows.take(rows)
-    matrices = [
-        _one_hot(column) if named else _fenced(column)
-        for column, named in zip(values.T, sample.categorical, strict=True)
-    ]
-    found = []
-    for column, matrix in zip(sample.columns, [*matrices, *vectors], strict=True):
-        if (present := ~np.isnan(matrix[:, 0])).any():
-            share = explained_share(matrix[present], labels[present], np.ones(present.sum()))
-            found.append(Influence(column=column.name.replace("\t", " "), influence=share))
-    return sorted(found, key=lambda each: -each.influence)
-
-
-def _one_hot(codes: Floats) -> Floats:
-    return np.eye(_LEVELS + 3)[np.fmax(codes, -2).clip(max=_LEVELS).astype(np.intp)]
-
-
-def _fenced(numbers: Floats) -> Floats:
-    """One absurd value must not decide."""
-    known = np.sort(numbers[~np.isnan(numbers)])
-    edge = len(known) // 500
-    return (numbers.clip(known[edge], known[-1 - edge]) if len(known) else numbers)[:, None]
+    matrices = [column.points(own) for column, own in zip(sample.scalars, values.T, strict=True)]
+    pairs, weights = zip(sample.columns, [*matrices, *vectors], strict=True), np.ones(len(rows))
+    return by_influence({c.name: explained_share(matrix, labels, weights) for c, matrix in pairs})

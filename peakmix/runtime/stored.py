@@ -28,6 +28,8 @@ Array = Annotated[NDArray[Any], PlainValidator(_fetch), PlainSerializer(_set_asi
 
 
 class Stored(BaseModel, frozen=True):
+    """A record whose `Array` fields become tensors of the file, and whose others become JSON."""
+
     @property
     def size(self) -> int:
         """Roughly its bytes in memory, where objects are far larger than their JSON."""
@@ -36,13 +38,20 @@ class Stored(BaseModel, frozen=True):
             a.nbytes for a in arrays.values()
         )
 
+    def fingerprint(self) -> tuple[str | bytes, ...]:
+        """Equal for records with the same content."""
+        arrays: dict[str, NDArray[Any]] = {}
+        return self.model_dump_json(context=arrays), *(a.tobytes() for a in arrays.values())
+
     def to_bytes(self) -> bytes:
+        """In the current format."""
         arrays: dict[str, NDArray[Any]] = {}
         fields = self.model_dump_json(context=arrays)
         return safetensors.numpy.save(arrays, {"peakmix": str(FORMAT_VERSION), "json": fields})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        """In the current format or any earlier one."""
         try:
             arrays = safetensors.numpy.load(data)
             header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]

@@ -1,55 +1,59 @@
-"""Score records given as mappings from column names to values."""
+"""Score records given as mappings from column names to values.
 
-import math
+They go through the same column classes and the same scoring function as a table's blocks, but
+never become Arrow arrays, which would take a single record several times as long.
+"""
+
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from peakmix.columns.base.column import Column
+from peakmix.columns.categorical import UNSEEN
 from peakmix.errors import listed, quoted
-from peakmix.formats.cells import spell
 from peakmix.formats.source import clean_name
-from peakmix.media.columns import as_item, read_cell
-from peakmix.model.model import Model, Scores
-from peakmix.runtime.arrays import Floats
+from peakmix.model.description import StoredCluster
+from peakmix.model.model import Model
+from peakmix.results.clusters import Outcome
+from peakmix.runtime.arrays import Floats, Mask, Values
 from peakmix.runtime.context import Context
 from peakmix.runtime.threads import in_parallel
 from peakmix.scoring.reasons import give_reasons
-from peakmix.tables.parser import UNREADABLE, expected
-from peakmix.tables.schema import Column
-from peakmix.tables.typed import LARGEST_COMPONENT, Rows
+from peakmix.scoring.score import Scores, score_rows
+from peakmix.tables.embedder import Embedder
+from peakmix.tables.typed import Rows
 
 Record = Mapping[str, Any]
 Answer = dict[str, Any]
-"""A `results.Assignment` or a `results.Refusal`, as plain data: this is the hot path."""
-_MEDIA_BATCH = 192
+"""An `Assignment` or a `Refusal`, as plain data: this is the hot path."""
 
 
 class Assigner:
+    """A model made ready for many calls."""
+
     def __init__(self, model: Model, context: Context) -> None:
         self.model, self._context = model, context
-        self._scalars = [parser.column for parser in model.parsers]
-        self._scalar_names = [column.name for column in self._scalars]
-        self._others = [column for column in model.features if not column.is_scalar]
+        self._scalar_names = [column.name for column in model.scalars]
         self._needed = {column.given_as for column in model.features}
         self._identifiers = [column.name for column in model.identifiers]
         self._extras = [
-            {"name": cluster.name}
-            | ({"outcome": cluster.outcome.model_dump()} if cluster.outcome else {})
+            {"name": cluster.name} | ({"outcome": _answered(cluster)} if cluster.outcome else {})
             for cluster in model.clusters.clusters
         ]
         self._percentiles = model.percentiles[:, 1:].tolist()
-        self._floor = np.array([0 if column.levels else -math.inf for column in self._scalars])
+        self._unseen = np.array([np.nan if each.continuous else UNSEEN for each in model.scalars])
 
     @cached_property
     def size(self) -> int:
+        """Roughly its bytes in memory."""
         return self.model.size
 
     def __call__(self, records: Sequence[Any], explain: bool = False) -> list[Answer]:
+        """An answer for each record. One that cannot be scored spoils no other."""
         notes = _Notes()
         records = [
             record
@@ -57,14 +61,10 @@ class Assigner:
             else self._mended(at, record, notes)
             for at, record in enumerate(records)
         ]
-        rows = Rows(
-            self._values(records, notes), [self._vectors(c, records, notes) for c in self._others]
-        )
-        scores = self.model.score(rows, in_parallel)
+        rows = Rows(self._values(records), self._vectors(records, notes))
+        scores = score_rows(self.model.score, rows, in_parallel)
+        self._note_cells(records, rows, scores, notes)
         answers = self._answers(records, scores)
-        for at, place in zip(*scores.beyond.nonzero(), strict=True):
-            cell = _cell(self._scalars[place], records[at])
-            notes.warn(at, "beyond_range", f"{cell}, far outside the range of the training file.")
         for at, warnings in notes.warnings.items():
             answers[at]["warnings"] = warnings
         if explain:
@@ -97,49 +97,49 @@ class Assigner:
             )
         return cleaned
 
-    def _values(self, records: Sequence[Record], notes: "_Notes") -> NDArray[np.float64]:
-        parsers = self.model.parsers
-        values = np.empty((len(records), len(parsers)), order="F")
+    def _values(self, records: Sequence[Record]) -> Values:
+        scalars = self.model.scalars
+        values = np.empty((len(records), len(scalars)), order="F")
         if len(records) == 1:
-            values[0] = [parser.value(records[0].get(parser.name)) for parser in parsers]
-        else:
-            # One pass over the records is far kinder to the cache than one for each column.
-            cells: list[Any] = []
-            for record in records:
-                cells += map(record.get, self._scalar_names)
-            for place, parser in enumerate(parsers):
-                values[:, place] = parser.of_objects(cells[place :: len(parsers)])
-        for at, place in zip(
-            *((values < self._floor) | (values == UNREADABLE)).nonzero(), strict=True
-        ):
-            column = self._scalars[place]
-            cell = _cell(column, records[at])
-            if values[at, place] == UNREADABLE:
-                notes.refuse(at, "invalid_value", f"{cell}, which is not {expected(column)}.")
-                values[at, place] = math.nan
-            else:
-                had = "had rarely or never" if column.rare_levels else "never had"
-                notes.warn(at, "unseen_category", f"{cell}, which the training file {had}.")
+            values[0] = [column.value(records[0].get(column.name)) for column in scalars]
+            return values
+        # One pass over the records is far kinder to the cache than one for each column.
+        cells: list[Any] = []
+        for record in records:
+            cells += map(record.get, self._scalar_names)
+        for place, column in enumerate(scalars):
+            values[:, place] = column.parse_objects(cells[place :: len(scalars)])
         return values
 
-    def _vectors(self, column: Column, records: Sequence[Record], notes: "_Notes") -> Floats:
-        cells = [record.get(column.given_as) for record in records]
-        if column.type == "vector":
-            return _given_vectors(column, cells, notes)
-        featurizer, parts = self.model.featurizers[column.name], []
-        items = [
-            as_item(featurizer, spell(cell).strip(), partial(read_cell, None)) for cell in cells
-        ]
-        for start in range(0, len(items) or 1, _MEDIA_BATCH):
-            vectors, faults = featurizer(items[start : start + _MEDIA_BATCH], self._context)
-            parts.append(vectors)
-            for at, reason in faults.items():
-                notes.refuse(
-                    start + at,
-                    "unusable_file",
-                    f"Column {quoted(column.given_as)} cannot be used: {reason}.",
-                )
-        return np.vstack(parts)
+    def _vectors(self, records: Sequence[Record], notes: "_Notes") -> list[Floats]:
+        if not (columns := self.model.modalities):
+            return []
+        count, featurizers = len(records), self.model.featurizers
+        embedder = Embedder(featurizers, None, count, self._context, "cpu", count * len(columns))
+        embed = partial(embedder, range(count))
+        vectors = [c.parse_objects([r.get(c.given_as) for r in records], embed) for c in columns]
+        for file in embedder.unusable:
+            message = f"Column {quoted(file.column)} cannot be used: {file.reason}."
+            notes.refuse(file.row, "unusable_file", message)
+        return vectors
+
+    def _note_cells(
+        self, records: Sequence[Record], rows: Rows, scores: Scores, notes: "_Notes"
+    ) -> None:
+        def cells(mask: Mask) -> Iterator[tuple[int, Column, Any, str]]:
+            for at, place in zip(*mask.nonzero(), strict=True) if mask.any() else ():
+                column = self.model.features[place]
+                cell = records[at].get(column.given_as)
+                yield at, column, cell, f"Column {quoted(column.given_as)} holds {quoted(cell)}"
+
+        for at, column, _, holds in cells(scores.unreadable):
+            notes.refuse(at, "invalid_value", f"{holds}, which is not {column.expected}.")
+        for at, column, cell, holds in cells(rows.values == self._unseen):
+            if type(cell) in (list, dict):
+                notes.refuse(at, "invalid_value", f"{holds}, which is not {column.expected}.")
+            notes.warn(at, "unseen_category", f"{holds}, which the training file {column.lacked}.")
+        for at, _, _, holds in cells(scores.beyond):
+            notes.warn(at, "beyond_range", f"{holds}, far outside the range of the training file.")
 
     def _answers(self, records: Sequence[Record], scores: Scores) -> list[Answer]:
         alone, names = len(self._extras) == 1, self._identifiers
@@ -164,6 +164,10 @@ class Assigner:
         ]
 
 
+def _answered(cluster: StoredCluster) -> dict[str, Any]:
+    return Outcome.model_validate(cluster.outcome, from_attributes=True).model_dump()
+
+
 class _Notes:
     """Warnings and errors, by the position of their record."""
 
@@ -176,22 +180,3 @@ class _Notes:
 
     def refuse(self, at: int, code: str, message: str) -> None:
         self.errors.setdefault(at, {"code": code, "message": message})
-
-
-def _cell(column: Column, record: Record) -> str:
-    return f"Column {quoted(column.name)} holds {quoted(record.get(column.name))}"
-
-
-def _given_vectors(column: Column, cells: list[Any], notes: _Notes) -> Floats:
-    vectors = np.full((len(cells), column.width or 0), np.nan, np.float32)
-    for at, cell in enumerate(cells):
-        try:
-            if cell is not None and len(cell):
-                vector = np.array(cell, np.float64).reshape(vectors.shape[1])
-                if (np.abs(vector) < LARGEST_COMPONENT).all():
-                    vectors[at] = vector
-        except (TypeError, ValueError, OverflowError):
-            notes.refuse(
-                at, "invalid_value", f"Column {quoted(column.name)} is not {expected(column)}."
-            )
-    return vectors

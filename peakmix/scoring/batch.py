@@ -1,137 +1,99 @@
-"""Score a whole file with a stored model: type it once, then label its blocks in any order."""
+"""Score a whole table. The service, the command, a loaded model and the estimator all use this."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from peakmix.errors import Notice, PeakmixError, listed, quoted
-from peakmix.formats.cells import Cells
-from peakmix.media.columns import MediaColumns
+from peakmix.errors import Notice
 from peakmix.model.model import Model
 from peakmix.options import TableOptions
+from peakmix.results.scoring import Drift
 from peakmix.runtime.context import Context
-from peakmix.runtime.progress import Progress, silent, within
+from peakmix.runtime.progress import Progress, silent
 from peakmix.runtime.threads import serial_blas
-from peakmix.scoring.drift import Tally, tally
-from peakmix.scoring.labels import label_block, score_block
-from peakmix.tables.conventions import restyled
-from peakmix.tables.parser import UNREADABLE, UNSEEN, CellParser, expected
-from peakmix.tables.raw import RawTable, read_raw
+from peakmix.scoring.drift import BatchTally, measure_drift, tally
+from peakmix.scoring.labels import labels_of_block, with_errors
+from peakmix.scoring.reading import read_for_scoring, rows_left_out
+from peakmix.scoring.score import Scores, score_block
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import matrix_of, numbers_of, type_block
+
+_TOO_LONG = "The row has more cells than the table has columns."
 
 
-class Prepared(BaseModel):
+class BatchReport(BaseModel):
+    """What is said of a table once all of it is scored."""
+
     rows: int
+    refused: int
     warnings: list[Notice]
+    drift: Drift
 
 
-def prepare(
-    model: Model, data: Any, table: TableOptions, folder: Path, context: Context
-) -> Prepared:
-    """Leave typed blocks in `folder`."""
-    with TemporaryDirectory(prefix="peakmix-") as scratch:
-        raw = _read(model, data, table, Path(scratch), context)
-        columns = restyled(model.features, raw.evidence, raw.source.conventions)
-        parsers = {column.name: CellParser(column) for column in columns if column.is_scalar}
-        media = MediaColumns(model.featurizers, raw, context.within(0.5, 1), "auto")
-        blocks, unseen = Spool(folder), set()
-        for numbers, block in raw.numbered_blocks():
-            typed = type_block(
-                block, numbers, columns + model.identifiers, parsers, media.embedders(UNREADABLE)
-            )
-            blocks.append(typed)
-            unseen |= {
-                c.name
-                for c in columns
-                if c.levels and UNSEEN in Cells.of(typed[c.name]).values.to_numpy()
-            }
-    warnings = raw.source.warnings + media.warnings()
-    absent = {column.given_as for column in columns} - raw.evidence.keys()
-    for names, code, message in (
-        (absent, "missing_column", "The file lacks {}; taken as missing."),
-        (
-            unseen,
-            "unseen_category",
-            "Categories that the training file had rarely or never occur in {}.",
-        ),
-    ):
-        if names:
-            warnings.append(
-                Notice(
-                    code=code, message=message.format(listed([quoted(n) for n in sorted(names)]))
-                )
-            )
-    return Prepared(rows=raw.rows, warnings=warnings)
+@dataclass
+class Batch:
+    """Typed blocks for one model. They can be scored in any order, and by several workers."""
+
+    model: Model
+    blocks: Spool
+    warnings: list[Notice] = field(default_factory=list)
+    tallies: list[BatchTally] = field(default_factory=list)
+    """Of each block that has been labelled."""
+
+    @classmethod
+    def read(
+        cls, model: Model, data: Any, given: TableOptions, folder: Path, context: Context
+    ) -> "Batch":
+        """Type a path or a table in memory. The blocks go into `folder`."""
+        blocks = Spool(folder)
+        return cls(model, blocks, read_for_scoring(model, data, given, blocks, context))
+
+    def labels(
+        self, progress: Progress = silent, watch: Callable[[Scores], object] | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        """Each block's labels, with a line for every row of the input. `watch` sees all scores."""
+        model = self.model
+        for at, block in enumerate(self.blocks):
+            progress("scoring", at / len(self.blocks))
+            with serial_blas():
+                scores = _watched(score_block(model.score, model.features, block), watch)
+                labels = labels_of_block(block, scores, model.features, model.identifiers)
+            if labels["cluster"].null_count:
+                block = block.filter(labels["cluster"].is_valid())
+            if left_out := rows_left_out(block):
+                labels = with_errors(labels, left_out, _TOO_LONG)
+            self.tallies.append(tally(model, block, labels["cluster"]))
+            yield labels
+
+    def report(self) -> BatchReport:
+        """Once every block is labelled."""
+        return report_on(self.model, self.warnings, self.tallies)
 
 
-def _read(
-    model: Model, data: Any, table: TableOptions, scratch: Path, context: Context
-) -> RawTable:
-    """If no name matches, try again with the header as the training file had it: there or not."""
-    needed = {column.given_as for column in model.features}
-    as_trained = table.model_copy(
-        update={"header_row": int(model.table.conventions.header_row != 0)}
-    )
-    attempts = [table] if table.header_row is not None else [table, as_trained]
-    for at, options in enumerate(attempts):
-        try:
-            raw = read_raw(
-                data, options, context.limits, scratch / str(at), within(context.progress, 0, 0.5)
-            )
-        except PeakmixError as error:
-            if error.code == "empty_file" and not at and as_trained.header_row == 0:
-                continue  # a lone row was taken for a header
-            raise
-        if needed & raw.evidence.keys():
-            return raw
-    names = listed([quoted(name) for name in sorted(needed)])
-    raise PeakmixError("no_known_columns", f"The file has none of the model's columns: {names}.")
+def report_on(model: Model, warnings: list[Notice], tallies: Sequence[BatchTally]) -> BatchReport:
+    """From the tallies of all blocks, wherever they were labelled."""
+    refused = sum(each.refused for each in tallies)
+    rows = refused + sum(sum(each.clusters) for each in tallies)
+    drift = measure_drift(model, tallies)
+    return BatchReport(rows=rows, refused=refused, warnings=warnings, drift=drift)
 
 
-def label_blocks(
-    model: Model, blocks: Spool, tallies: list[Tally], progress: Progress = silent
-) -> Iterator[pa.RecordBatch]:
-    """Each block's labels. Its counts, for the drift, are added to `tallies`."""
-    for at, block in enumerate(blocks):
-        progress("scoring", at / len(blocks))
-        labels, counts = _label(model, block)
-        tallies.append(counts)
-        yield labels
-
-
-def _label(model: Model, block: pa.RecordBatch) -> tuple[pa.RecordBatch, Tally]:
-    """A row with an unreadable cell gets an `error` and no cluster."""
-    errors = np.zeros(block.num_rows, np.int32)
-    messages: list[str | None] = [None]
-    for column in model.features:
-        values = (
-            Cells.of(block[column.name]).values.to_numpy()
-            if column.is_scalar
-            else matrix_of(block, column.name)[:, 0]
-        )
-        if UNREADABLE in values:
-            unreadable = (
-                numbers_of(block, column.name) if column.is_scalar else values
-            ) == UNREADABLE
-            errors[unreadable] = len(messages)
-            messages.append(f"Column {quoted(column.name)} is not {expected(column)}.")
-    good = errors == 0
-    usable = block if good.all() else block.filter(good)
-    with serial_blas():
-        scored = score_block(model.score, model.features, usable)
-    scored = scored.take(pa.array(np.cumsum(good) - 1, mask=~good))
-    scored = scored.append_column("error", pa.array(messages, pa.string()).take(errors))
-    return label_block(block, model.identifiers, scored), tally(model, usable, scored["cluster"])
-
-
-def label_table(model: Model, data: Any, context: Context) -> pa.Table:
-    """Both steps at once, in this process."""
+@contextmanager
+def open_batch(model: Model, data: Any, given: TableOptions, context: Context) -> Iterator[Batch]:
+    """A batch for this process alone, whose blocks are removed afterwards."""
     with TemporaryDirectory(prefix="peakmix-") as folder:
-        prepare(model, data, TableOptions(), Path(folder), context)
-        return pa.Table.from_batches(list(label_blocks(model, Spool(Path(folder)), [])))
+        yield Batch.read(model, data, given, Path(folder), context)
+
+
+def _watched(
+    scores: Iterable[Scores], watch: Callable[[Scores], object] | None
+) -> Iterator[Scores]:
+    for part in scores:
+        if watch:
+            watch(part)
+        yield part

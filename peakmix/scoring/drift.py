@@ -9,15 +9,14 @@ from scipy import special
 
 from peakmix.formats.cells import Cells
 from peakmix.model.model import Model
-from peakmix.profiles.bins import bin_numbers
-from peakmix.results import Drift, Shift
+from peakmix.results.scoring import Drift, Shift
 
-_SHIFTED = 0.1
-_FALSE_ALARMS = 0.001
+_SHIFTED = 0.1  # the index at which credit scoring customarily takes notice
+_FALSE_ALARMS = 0.001  # of batches that have not drifted: one in three years of daily ones
 _MOST_LISTED = 10
 
 
-class Tally(BaseModel):
+class BatchTally(BaseModel):
     """Counts from one part of a batch."""
 
     clusters: list[int]
@@ -25,19 +24,18 @@ class Tally(BaseModel):
     refused: int
 
 
-def tally(model: Model, block: pa.RecordBatch, clusters: pa.Array) -> Tally:
+def tally(model: Model, block: pa.RecordBatch, clusters: pa.Array) -> BatchTally:
+    """Count the scored rows of a typed block. `clusters` is null for each that was refused."""
     columns = []
     for bins in model.baseline:
         cells = Cells.of(block[bins.column])
-        counts = np.bincount(
-            bin_numbers(bins, cells.values.to_numpy()), cells.counts(), len(bins.bins)
-        )
+        counts = np.bincount(bins.of(cells.values.to_numpy()), cells.counts(), len(bins.bins))
         columns.append(counts.astype(int).tolist())
     sizes = np.bincount(clusters.drop_null().to_numpy(), minlength=model.clusters.k)
-    return Tally(clusters=sizes.tolist(), columns=columns, refused=clusters.null_count)
+    return BatchTally(clusters=sizes.tolist(), columns=columns, refused=clusters.null_count)
 
 
-def measure_drift(model: Model, tallies: Iterable[Tally]) -> Drift:
+def measure_drift(model: Model, tallies: Iterable[BatchTally]) -> Drift:
     """Drifted means an index above 0.1, over and above what chance gives at these sizes."""
     tallies = list(tallies)
     rows, tests = model.table.rows, 1 + len(model.baseline)

@@ -1,4 +1,4 @@
-"""Score whole blocks, and write the labels as Parquet and as CSV."""
+"""Scores as a table of labels, and that table as Parquet and as CSV."""
 
 import csv
 import io
@@ -12,47 +12,58 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from peakmix.columns.base.column import Column, written
+from peakmix.errors import quoted
 from peakmix.formats.source import unique_names
-from peakmix.model.model import Scorer
-from peakmix.runtime.threads import in_parallel
-from peakmix.tables.schema import Column
-from peakmix.tables.typed import ROW, Rows, written
+from peakmix.scoring.score import Scores
+from peakmix.tables.typed import ROW
 
-_PART_ROWS = 8192
 _OWN_NAMES = ["row", "cluster", "distance", "outlier", "error"]
 # What a spreadsheet would run, unless it is a plain number.
 _FORMULA = r"^[\s]*[=+\-@＝＋－＠]|^[\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
-def score_block(score: Scorer, features: Sequence[Column], block: pa.RecordBatch) -> pa.RecordBatch:
-    """The cluster, distance and outlier flag of each row of a typed block."""
-
-    def score_part(start: int) -> pa.RecordBatch:
-        scores = score(Rows.of(block.slice(start, _PART_ROWS), features))
-        return pa.record_batch(
-            {
-                "cluster": scores.cluster.astype(np.int32),
-                "distance": scores.distance.astype(np.float32),
-                "outlier": scores.outlier,
-            }
-        )
-
-    return pa.concat_batches(in_parallel(score_part, range(0, block.num_rows or 1, _PART_ROWS)))
-
-
-def label_block(
-    block: pa.RecordBatch, identifiers: Sequence[Column], scored: pa.RecordBatch
+def labels_of_block(
+    block: pa.RecordBatch,
+    scores: Iterable[Scores],
+    features: Sequence[Column],
+    identifiers: Sequence[Column],
 ) -> pa.RecordBatch:
     """Row numbers, identifiers and results. An identifier gives way if its name is taken."""
+    results = pa.concat_batches([_results(part, features) for part in scores])
     names = unique_names([*_OWN_NAMES, *(column.name for column in identifiers)])[len(_OWN_NAMES) :]
     cells = [block[written(column.name)] for column in identifiers]
     return pa.record_batch(
-        [block[ROW], *cells, *scored.columns], names=["row", *names, *scored.schema.names]
+        [block[ROW], *cells, *results.columns], names=["row", *names, *results.schema.names]
     )
 
 
+def _results(scores: Scores, features: Sequence[Column]) -> pa.RecordBatch:
+    """A row with an unreadable cell gets an `error` and nothing else."""
+    refused, errors = None, pa.nulls(len(scores.cluster), pa.string())
+    if scores.unreadable.any():
+        refused = scores.unreadable.any(axis=1)
+        messages = [f"Column {quoted(each.given_as)} is not {each.expected}." for each in features]
+        errors = pa.array(messages).take(pa.array(scores.unreadable.argmax(axis=1), mask=~refused))
+    return pa.record_batch(
+        {
+            "cluster": pa.array(scores.cluster.astype(np.int32), mask=refused),
+            "distance": pa.array(scores.distance.astype(np.float32), mask=refused),
+            "outlier": pa.array(scores.outlier, mask=refused),
+            "error": errors,
+        }
+    )
+
+
+def with_errors(labels: pa.RecordBatch, rows: Sequence[int], error: str) -> pa.RecordBatch:
+    """With a line in its place for each of some `rows` that the block lacks."""
+    lines = pa.RecordBatch.from_pylist([{"row": n, "error": error} for n in rows], labels.schema)
+    return pa.concat_batches([labels, lines]).sort_by("row")
+
+
 def write_parquet(blocks: Iterable[pa.RecordBatch], path: Path) -> None:
+    """Block by block, so that memory does not grow with the table."""
     first = next(rest := iter(blocks))
     with pyarrow.parquet.ParquetWriter(path, first.schema, use_dictionary=["cluster"]) as writer:
         for block in chain([first], rest):
@@ -60,6 +71,7 @@ def write_parquet(blocks: Iterable[pa.RecordBatch], path: Path) -> None:
 
 
 def as_csv(blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+    """In chunks, with no cell that a spreadsheet would run."""
     for at, block in enumerate(blocks):
         if at == 0:
             header = io.StringIO()

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from peakmix.model.model import Model, Scores
-from peakmix.profiles.bins import in_user_units
+from peakmix.model.model import Model
 from peakmix.runtime.arrays import Floats
+from peakmix.scoring.score import Scores, score_rows
 from peakmix.tables.typed import Rows
 
-_MOST_TRIED, _MOST_GIVEN, _CHUNK_ROWS = 64, 5, 1024
+_MOST_TRIED, _CHUNK_ROWS = 64, 1024  # each column tried costs one more scoring of the record
+_MOST_GIVEN = 5
 
 
 def give_reasons(
@@ -32,19 +33,16 @@ def give_reasons(
         ]
     )
     best = np.argsort(-falls, axis=1)[:, :_MOST_GIVEN]
-    columns = [model.features[place] for place in tried]
+    columns, scalars = [model.features[place] for place in tried], model.scalars
     typical = [
-        [
-            in_user_units(c, values[place]) if c.is_scalar else None
-            for place, c in zip(tried, columns, strict=True)
-        ]
+        [scalars[place].shown(values[place]) if place < len(scalars) else None for place in tried]
         for values in model.typical.tolist()
     ]
     return [
         [
             {
                 "column": columns[at].given_as,
-                "value": record.get(columns[at].name) if columns[at].is_scalar else None,
+                "value": record.get(columns[at].name) if tried[at] < len(scalars) else None,
                 "runner_up_value": typical[runner_up][at],
                 "effect": fall[at],
             }
@@ -65,7 +63,7 @@ def _columns_to_try(model: Model) -> list[int]:
     return [
         at
         for at, column in enumerate(model.features)
-        if column.name in strongest or not column.is_scalar
+        if column.name in strongest or at >= len(model.scalars)
     ]
 
 
@@ -77,7 +75,7 @@ def _margins(model: Model, rows: Rows, cluster: Any, runner_up: Any, tried: list
             changed.values[at :: len(tried), place] = model.typical[runner_up, place]
         else:
             changed.vectors[place - scalars][at :: len(tried)] = np.nan
-    distances = model.score.centers.distances(model.score.embedding(changed))
+    distances = score_rows(model.score, changed).distances
     every = np.arange(len(source))
     margins = distances[every, runner_up[source]] - distances[every, cluster[source]]
     return np.asarray(margins.reshape(-1, len(tried)))

@@ -9,15 +9,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from peakmix.columns.base.column import Column
+from peakmix.columns.base.modality import modalities_of
+from peakmix.columns.base.scalar import scalars_of
 from peakmix.formats.cells import Cells
 from peakmix.runtime.arrays import Indexes
-from peakmix.tables.schema import Column
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import ROW, Rows, matrix_of
 
 Hashes = NDArray[np.uint64]
 _MASK = 2**64 - 1
-_SAMPLE_CELLS = 40_000_000
+_SAMPLE_CELLS = 40_000_000  # 320 MB of values
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,8 @@ def _canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Col
                 cells, hashes = _hashed(block, column)
                 salts[at] += int(_mix(cells.spread(hashes) ^ context).sum())
         rows = _row_hashes(blocks, columns, salts)
-    order = sorted(
-        range(len(columns)), key=lambda at: (not columns[at].is_scalar, salts[at] & _MASK)
-    )
-    return [columns[at] for at in order], rows
+    ordered = [columns[at] for at in sorted(range(len(columns)), key=lambda at: salts[at] & _MASK)]
+    return [*scalars_of(ordered), *modalities_of(ordered)], rows
 
 
 def _rank_rows(hashes: Hashes) -> tuple[Indexes, Indexes]:
@@ -118,7 +118,7 @@ def _row_hashes(blocks: Spool, columns: Sequence[Column], salts: list[int]) -> H
 
 def _hashed(block: pa.RecordBatch, column: Column) -> tuple[Cells, Hashes]:
     cells = Cells.of(block[column.name])
-    if column.is_scalar:
+    if not pa.types.is_fixed_size_list(cells.values.type):
         return cells, _hash_numbers(cells.values.to_numpy())
     digests = (blake2b(row, digest_size=8).digest() for row in matrix_of(block, column.name))
     return cells, np.frombuffer(b"".join(digests), np.uint64)

@@ -123,7 +123,7 @@ def test_a_date_and_notes_change_nothing():
     )
     found = fit(fuller, params=QUICK)
     assert found.labels_.tolist() == fit(frame, params=QUICK).labels_.tolist()
-    assert not found.model_.featurizers
+    assert not found.model_.stored.featurizers
     later = found.model_.label(fuller.assign(applied=dates + pd.DateOffset(years=1)))
     assert later.equals(found.model_.label(fuller))
-    assert "applied" not in [bins.column for bins in found.model_.baseline]
+    assert "applied" not in [bins.column for bins in found.model_.stored.baseline]

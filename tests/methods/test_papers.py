@@ -35,4 +35,4 @@ def test_hocfs_fuses_modalities(params):
     lines = FRAME.iloc[:, 6:].assign(**views).to_json(orient="records", lines=True)
     found = fit(lines, method="hocfs", k=3, params=params)
     assert adjusted_rand_score(TRUTH, found.labels_) > 0.8
-    assert len(found.model_.score.centers.splits) == (0 if params.get("fusion") else 2)
+    assert len(found.model_.stored.score.centers.splits) == (0 if params.get("fusion") else 2)

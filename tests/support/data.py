@@ -10,7 +10,6 @@ import pandas as pd
 
 from peakmix import PeakMix
 from peakmix.options import parse_options
-from peakmix.profiles.bins import in_user_units
 from peakmix.runtime.context import Context
 from peakmix.tables.reading import inspect, read_for_fit
 from peakmix.tables.typed import numbers_of
@@ -44,10 +43,10 @@ def values(data, **options):
     def read(path):
         table = read_for_fit(
             path, parse_options(options), path.parent / "typed", path.parent, Context()
-        ).table
+        )
         return {
             column.name: [
-                in_user_units(column, v)
+                column.shown(v)
                 for block in table.blocks
                 for v in numbers_of(block, column.name).tolist()
             ]

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from peakmix import PeakmixWarning
 from tests.support.data import QUICK, codes, fit, look, values
 from tests.support.media import zipped
 from tests.support.planted import planted
@@ -107,7 +108,9 @@ def test_every_form_gives_the_same_partition(clean, form):
     found = fit(FORMS[form](), params=QUICK)
     assert clean.n_clusters_ > 1
     assert found.labels_.tolist() == clean.labels_.tolist()
-    assert found.model_.percentiles == pytest.approx(clean.model_.percentiles, abs=1e-4)
+    assert found.model_.stored.percentiles == pytest.approx(
+        clean.model_.stored.percentiles, abs=1e-4
+    )
 
 
 WORDS = st.sampled_from(["red", "dark, green", 'a "b"', "two\nlines", "é", "x;y", "p|q"])
@@ -151,11 +154,19 @@ def test_a_ragged_row_and_a_footer_are_reported_by_line():
     ] * 3
 
 
-def test_row_numbers_skip_a_row_that_was_left_out(clean, tmp_path):
+def test_a_row_with_too_many_cells_keeps_its_line_among_the_labels(clean, tmp_path):
     lines = text().splitlines()
-    lines[3] += ",surplus"
+    for at in (1, 3, 90):
+        lines[at] += ",surplus"
     (path := tmp_path / "ragged.csv").write_text("\n".join(lines))
-    assert clean.model_.label(path)["row"].to_pylist()[:4] == [1, 2, 4, 5]
+    with pytest.warns(PeakmixWarning, match="line 2, 4, 91"):
+        labels = clean.model_.label(path).to_pydict()
+    assert labels["row"] == list(range(1, 91))
+    expected = [None if at in (0, 2, 89) else each for at, each in enumerate(clean.labels_)]
+    assert labels["cluster"] == expected
+    assert [bool(error) for error in labels["error"]] == [each is None for each in expected]
+    with pytest.raises(ValueError, match=r"Row 1: .* more cells"), pytest.warns(PeakmixWarning):
+        clean.predict(path)
 
 
 def test_table_options_override_what_is_found():

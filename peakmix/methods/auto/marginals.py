@@ -99,7 +99,7 @@ def _valley(known: Values, tests: int) -> float | None:
 def _middle_of_first(run: Mask) -> float:
     """The middle of the first run of true values."""
     first = int(run.argmax())
-    return first + (np.r_[run[first:], False].argmin().item() - 1) / 2
+    return first + (int(np.r_[run[first:], False].argmin()) - 1) / 2
 
 
 def mostly_amounts(numbers: Values) -> bool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from peakmix.columns.base.scalar import scalars_of
 from peakmix.encoders.remote import RemoteGroups
 from peakmix.methods.auto.marginals import resolution
 from peakmix.peaks.refine import by_means, nearest_mean, renumbered
@@ -44,8 +45,8 @@ def find_remote(ranked: Ranked, sample: Values) -> tuple[RemoteGroups | None, In
 def _measures(ranked: Ranked, sample: Values) -> Indexes:
     """Numbers that vary freely. Where most rows share one value, any other is far."""
     found: list[int] = []
-    for at, column in enumerate(ranked.features[: sample.shape[1]]):
-        if not column.levels and column.weight >= 1 and len(found) < _MOST_COLUMNS:
+    for at, column in enumerate(scalars_of(ranked.features)):
+        if column.continuous and column.weight >= 1 and len(found) < _MOST_COLUMNS:
             counts = np.unique(sample[:, at], return_counts=True)[1]
             if len(counts) > 3 and counts.max() < len(sample) / 2:
                 found.append(at)

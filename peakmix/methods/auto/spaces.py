@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from peakmix.columns.base.slots import Style
 from peakmix.encoders.components import fit_reducer, principal_axes
 from peakmix.encoders.embedding import Branch, Embedding, Inputs
-from peakmix.encoders.scaling import Style, fit_scaler
+from peakmix.encoders.scaling import fit_scaler
 from peakmix.methods.auto.marginals import FEW_VALUES
 from peakmix.methods.auto.network import COMPONENTS, learn_space
 from peakmix.methods.auto.structure import Structure

@@ -8,7 +8,7 @@ import numpy as np
 
 from peakmix.encoders.embedding import Branch, Embedding
 from peakmix.methods.base import Sample
-from peakmix.methods.papers.published import base_recipe, train_stack, unit_inputs
+from peakmix.methods.papers.published import Published, base_recipe, train_stack, unit_inputs
 from peakmix.options import HocfsParams
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.progress import within
@@ -31,27 +31,36 @@ def metric_root(width: int, sigma: float, modalities: int) -> Floats:
     return np.asarray(axes * np.sqrt(variance.clip(0)) * share)
 
 
-def embed(sample: Sample, params: HocfsParams) -> Embedding:
-    inputs = unit_inputs(sample)
-    x, spans = inputs(sample.rows), inputs.spans()
-    shares = (
-        adaptive_dropout(params.layers)
-        if params.dropout == "adaptive"
-        else [params.dropout] * params.layers
-    )
-    recipe = replace(base_recipe(len(x), params), dropout=shares, weight_decay=params.weight_decay)
-    width, outer = params.hidden_units, params.fusion == "outer"
-    root = metric_root(width, params.sigma, len(spans)) if outer else np.eye(width)
-    weights = [1.0] * (len(spans) - len(sample.modalities)) + [c.weight for c in sample.modalities]
-    branches = []
-    for at, (span, weight) in enumerate(zip(spans, weights, strict=True)):
-        part = replace(
-            sample, progress=within(sample.progress, at / len(spans), (at + 1) / len(spans))
+class Hocfs(Published[HocfsParams]):
+    """One stack for each modality."""
+
+    def embed(self, sample: Sample) -> Embedding:
+        """Their last layers, as the factors of an outer product or side by side."""
+        params = self.params
+        inputs = unit_inputs(sample)
+        x, spans = inputs(sample.rows), inputs.spans()
+        shares = (
+            adaptive_dropout(params.layers)
+            if params.dropout == "adaptive"
+            else [params.dropout] * params.layers
         )
-        branch = train_stack(x, span, [width] * params.layers, recipe, params, part)
-        branches.append(_read_last_layer(branch, x, root, weight))
-    splits = list(accumulate([len(branch.offset) for branch in branches[:-1]])) if outer else []
-    return Embedding(inputs=inputs, branches=branches, splits=splits)
+        recipe = replace(
+            base_recipe(len(x), params), dropout=shares, weight_decay=params.weight_decay
+        )
+        width, outer = params.hidden_units, params.fusion == "outer"
+        root = metric_root(width, params.sigma, len(spans)) if outer else np.eye(width)
+        weights = [1.0] * (len(spans) - len(sample.modalities)) + [
+            c.weight for c in sample.modalities
+        ]
+        branches = []
+        for at, (span, weight) in enumerate(zip(spans, weights, strict=True)):
+            part = replace(
+                sample, progress=within(sample.progress, at / len(spans), (at + 1) / len(spans))
+            )
+            branch = train_stack(x, span, [width] * params.layers, recipe, params, part)
+            branches.append(_read_last_layer(branch, x, root, weight))
+        splits = list(accumulate([len(branch.offset) for branch in branches[:-1]])) if outer else []
+        return Embedding(inputs=inputs, branches=branches, splits=splits)
 
 
 def _read_last_layer(branch: Branch, x: Floats, root: Floats, weight: float) -> Branch:

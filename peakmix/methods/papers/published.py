@@ -1,8 +1,10 @@
 """What the two papers share: sigmoid autoencoders trained layer by layer, and gamma for centres."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,9 @@ from peakmix.encoders.autoencoder import Recipe, Trainer
 from peakmix.encoders.components import fit_reducer
 from peakmix.encoders.embedding import Branch, Embedding, Inputs
 from peakmix.encoders.scaling import fit_scaler
-from peakmix.methods.base import Cut, Sample
+from peakmix.errors import Notice
+from peakmix.methods.base import Cut, Method, Sample
+from peakmix.methods.survey import Survey
 from peakmix.options import DpcSdaeParams, HocfsParams
 from peakmix.peaks.centers import Centers
 from peakmix.peaks.density import cutoff_at, find_peaks, kernel_density, pair_distances
@@ -61,8 +65,35 @@ def train_stack(
     return Branch(span=span, activation="sigmoid", layers=layers, offset=np.zeros(0))
 
 
-def cut(embedding: Embedding, sample: Sample, k: int | None, params: PublishedParams) -> Cut:
-    """Each centre is a real row, and there is one for each cluster."""
+_Params = TypeVar("_Params", bound=PublishedParams)
+
+
+class Published(Method[_Params]):
+    """The papers differ in how they embed, and find their centres alike."""
+
+    @abstractmethod
+    def embed(self, sample: Sample) -> Embedding:
+        """Train the autoencoders."""
+
+    def warnings(self, sampled: int, rows: int) -> list[Notice]:
+        """As published, they see every row."""
+        message = (
+            f"Fitted on a sample of {sampled:,} of the {rows:,} rows, and labelled them all. "
+            "See params.sample_rows."
+        )
+        return [Notice(code="sampled", message=message)] if sampled < rows else []
+
+    def survey(self, sample: Sample) -> Survey:
+        """The embedding alone."""
+        return Survey(learned=self.embed(sample))
+
+    def cut(self, found: Survey, sample: Sample, k: int | None, view: int) -> Cut:
+        """Each centre is a real row, and there is one for each cluster."""
+        assert found.learned
+        return _cut(found.learned, sample, k, self.params)
+
+
+def _cut(embedding: Embedding, sample: Sample, k: int | None, params: PublishedParams) -> Cut:
     space = Space(embedding(sample.rows), embedding.splits, sample.device)
     distances = pair_distances(space)
     ratio = (

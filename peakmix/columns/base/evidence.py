@@ -2,34 +2,38 @@
 
 import math
 from collections import Counter
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from peakmix.columns.base.tally import MOST_KEPT, Commonest, Tally, merged
 from peakmix.formats import dates, numbers
-from peakmix.formats.archive import MEDIA_SUFFIXES
 from peakmix.formats.cells import MISSING, Cells, as_text, fold, is_vector, matches
 from peakmix.formats.numbers import Decimal
-from peakmix.tables.tally import MOST_KEPT, Commonest, Tally, merged
 
-_MEDIA = {
-    kind: rf"[^\n]*\.(?:{'|'.join(suffixes)})|data:{kind}/.*"
-    for kind, suffixes in MEDIA_SUFFIXES.items()
-}
 _MARKS: tuple[Decimal, ...] = (".", ",")
 
 
+class Sign(NamedTuple):
+    """A pattern for whole cells. It is tried only where some cell holds its `clue`."""
+
+    pattern: str
+    clue: str
+
+
 class Evidence:
-    """`count` tallies cells by what they could be; its keys are set in the `_study` methods.
+    """`count` tallies cells by what they could be; its keys are those of the `signs`, and others
+    that are set in the `_study` methods.
 
     Distinct cells are pooled across blocks, so each is studied once, until there are more than
     `capacity`. After that `distinct` is an upper bound.
     """
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, signs: Mapping[str, Sign]) -> None:
         self.count: Counter[str] = Counter()
         self._spellings, self._words = Commonest(), Commonest()
         self.markers: Counter[str] = Counter()
@@ -39,11 +43,12 @@ class Evidence:
         self.low, self.high = math.inf, -math.inf
         self.digit_widths: set[int] = set()
         self.vector_widths: set[int] = set()
-        self._capacity = capacity
+        self._capacity, self._signs = capacity, signs
         self._pending: list[Tally] = []
 
     @property
     def spellings(self) -> Counter[str]:
+        """The commonest cells, with their counts."""
         return self._spellings.counts
 
     @property
@@ -53,9 +58,11 @@ class Evidence:
 
     @property
     def filled(self) -> int:
+        """How many cells hold something that cannot mean missing."""
         return self.count["cells"] - self.markers.total()
 
     def add(self, column: pa.Array) -> None:
+        """Take in the column's cells of one block."""
         self.count["cells"] += len(column)
         if is_vector(column.type):
             self._study_vectors(column)
@@ -66,6 +73,7 @@ class Evidence:
             self._add_text(as_text(cells.values), cells.counts())
 
     def finish(self, rows: int) -> None:
+        """Study what is pooled. Any of the table's `rows` that lacked the column are blank."""
         self.markers[""] += rows - self.count["cells"]
         self.count["cells"] = rows
         if self._pending:
@@ -83,7 +91,10 @@ class Evidence:
 
     def _add_floats(self, values: NDArray[np.float64]) -> None:
         known = values[np.abs(values) <= numbers.LARGEST]
-        self.markers[""] += len(values) - len(known)
+        self.markers[""] += (blank := int(np.isnan(values).sum()))
+        if len(known) + blank < len(values):  # as in a text file, where they would be words
+            huge, counts = np.unique(values[np.abs(values) > numbers.LARGEST], return_counts=True)
+            self._add_text(as_text(pa.array(huge)), counts)
         if not len(known):
             return
         if (known == np.round(known)).all() and np.abs(known).max() < 2**53:
@@ -192,15 +203,11 @@ class Evidence:
         spaces = pc.count_substring(strings, " ").to_numpy()
         self.count["words"] += int((spaces + 1) @ counts)
         self.count["characters"] += int(pc.utf8_length(strings).to_numpy() @ counts)
-        if spaces.any():
-            self._note("prose", r"(?s:.*)(?-i: [a-z]{2,},? [a-z]+)(?s:.*)", strings, counts)
-            self._note("sentences", r"(?s:.* .* .*[^.]{3}[.!?])", strings, counts)
-        if pc.any(
-            pc.or_(pc.match_substring(strings, "."), pc.starts_with(strings, "data:"))
-        ).as_py():
-            for kind, pattern in _MEDIA.items():
-                self._note(kind, pattern, strings, counts)
-            self._note("inline", "data:.*", strings, counts)
+        clues = {sign.clue for sign in self._signs.values()}
+        found = {clue for clue in clues if pc.any(pc.match_substring(strings, clue)).as_py()}
+        for name, sign in self._signs.items():
+            if sign.clue in found:
+                self._note(name, sign.pattern, strings, counts)
 
     def _study_vectors(self, column: pa.Array) -> None:
         widths = pc.list_value_length(column).fill_null(0).to_numpy()

@@ -1,0 +1,1 @@
+"""One class for each column type, in a file named for it. `base` has what they share."""

@@ -1,0 +1,92 @@
+"""Columns whose cell becomes one number."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from peakmix.columns.base.column import UNREADABLE, Column, Embed
+from peakmix.columns.base.profile import ColumnProfile, Groups
+from peakmix.columns.base.slots import OneHot, Scaled, Style
+from peakmix.formats.cells import MISSING, Cells, fold, spell
+from peakmix.results.clusters import Value
+from peakmix.runtime.arrays import Floats, Values
+
+
+class Scalar(Column, frozen=True):
+    """`value` is the one parser. The bulk forms are short cuts that must agree with it."""
+
+    absent: ClassVar[frozenset[str]] = MISSING
+    """Spellings that mean missing in any column of this type."""
+    unknown: ClassVar[float] = UNREADABLE
+    """The value of any other cell that cannot be read."""
+    ordered: ClassVar[bool] = True
+    """Whether the order of its values means something."""
+    continuous: ClassVar[bool] = True
+    """Whether its values are amounts, which have a range and a mean, and not places in a list."""
+
+    def read(self, text: str) -> float | None:
+        """The value of a trimmed cell that is not among the `known`."""
+        return None
+
+    @abstractmethod
+    def shown(self, value: float) -> Value:
+        """A value in the user's units."""
+
+    @abstractmethod
+    def encoding(self, values: Values, style: Style, most_levels: int) -> Scaled | OneHot:
+        """How it enters a network, fitted to a sample's values."""
+
+    @abstractmethod
+    def profile(self, values: Values, groups: Groups) -> ColumnProfile:
+        """How it differs between the clusters."""
+
+    @abstractmethod
+    def points(self, values: Values) -> Floats:
+        """A row for each value, such that their variance is the column's variation."""
+
+    def rated(self, values: Values) -> dict[float, str]:
+        """As an outcome: the values that get a rate each, and their names."""
+        return {}
+
+    def spellings(self) -> dict[str, float]:
+        """Cells whose values are looked up and not read."""
+        return dict.fromkeys([*self.absent, *self.missing_codes], math.nan)
+
+    @cached_property
+    def known(self) -> dict[str, float]:
+        """The `spellings`, made once."""
+        return self.spellings()
+
+    def value(self, cell: object) -> float:
+        """Any cell as a number."""
+        text = cell if type(cell) is str else spell(cell)
+        found = self.known.get(text)
+        if found is None:
+            found = self.read(text.strip())
+        return self.known.get(fold(text), self.unknown) if found is None else found
+
+    def parse_objects(self, cells: list[Any]) -> Values:
+        """The `value` of each, with a repeated string read once."""
+        if set(map(type, cells)) <= {str, type(None)}:
+            parsed = {cell: self.value(cell) for cell in set(cells)}
+            return np.fromiter(map(parsed.__getitem__, cells), np.float64, len(cells))
+        return np.fromiter(map(self.value, cells), np.float64, len(cells))
+
+    def parse(self, cells: pa.Array) -> Values:
+        """The `value` of each cell of a block."""
+        return self.parse_objects(cells.to_pylist())
+
+    def typed(self, raw: pa.Array, embed: Embed) -> dict[str, pa.Array]:
+        """Each distinct cell is parsed once."""
+        cells = Cells.of(raw)
+        return {self.name: Cells(pa.array(self.parse(cells.values)), cells.index).packed()}
+
+
+def scalars_of(columns: Iterable[Column]) -> list[Scalar]:
+    """Those whose cell is one number."""
+    return [column for column in columns if isinstance(column, Scalar)]

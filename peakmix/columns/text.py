@@ -1,0 +1,65 @@
+"""Free text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from peakmix.columns.base.clues import Clues
+from peakmix.columns.base.column import Column
+from peakmix.columns.base.embedded import Embedded, Material, Media
+from peakmix.columns.base.evidence import Sign
+from peakmix.media.featurizer import Featurizer
+from peakmix.media.featurizers import Texts
+from peakmix.media.files import Opener
+from peakmix.media.tfidf import fit_tfidf
+from peakmix.runtime.limits import Limits
+
+_NOTES_NAME = re.compile(r"(^|[\W_])(notes?|comments?|remarks?)$", re.IGNORECASE)
+_VOCABULARY_TEXTS = 20_000  # holds every word that is common enough to mark a cluster
+_PREVIEW_CHARACTERS = 500  # what a card has room for
+
+
+class Text(Embedded, frozen=True):
+    """Beside a table it is usually remarks, which would cost much time and add little."""
+
+    signs: ClassVar[Mapping[str, Sign]] = {
+        "prose": Sign(r"(?s:.*)(?-i: [a-z]{2,},? [a-z]+)(?s:.*)", clue=" "),
+        "sentences": Sign(r"(?s:.* .* .*[^.]{3}[.!?])", clue=" "),
+    }
+    held_back: ClassVar[str | None] = "free text; set its type to use it"
+    preview_type: ClassVar[str | None] = "text/plain; charset=utf-8"
+    wordy: ClassVar[bool] = True
+
+    @classmethod
+    def recognize(cls, clues: Clues) -> str | None:
+        """Sentences, or long and varied phrases."""
+        evidence, count, filled = clues.evidence, clues.evidence.count, clues.evidence.filled
+        if clues.are_numbers or not filled:
+            return None
+        words, varied = count["words"] / filled, evidence.distinct > max(0.2 * filled, 2)
+        # Long words in ASCII are hashes and URLs; in other scripts they are unspaced sentences.
+        unspaced = count["characters"] > 30 * count["words"]
+        long = words >= 5 or (unspaced and not all(cell.isascii() for cell in evidence.words))
+        prose = words >= 3 and count["prose"] > filled / 2
+        sentences = words >= 4 and count["sentences"] > filled / 2
+        notes = words >= 2 and _NOTES_NAME.search(clues.name)
+        return "free text" if (varied and (long or prose)) or sentences or notes else None
+
+    @property
+    def expected(self) -> str:
+        """Any cell is that."""
+        return "text"
+
+    def admitted(self, used: Sequence[Column]) -> str | None:
+        """Beside media, or if there is nothing else."""
+        return "free text" if not used or any(isinstance(each, Media) for each in used) else None
+
+    def featurizer(self, material: Material) -> Featurizer:
+        """A sentence encoder, or TF-IDF."""
+        if material.pretrained:
+            return Texts(encoder=material.context.encoders.pin("text"))
+        return Texts(tfidf=fit_tfidf(material.cells(_VOCABULARY_TEXTS)))
+
+    def preview(self, cell: str, open_file: Opener | None, limits: Limits) -> bytes | None:
+        """Its start."""
+        return cell[:_PREVIEW_CHARACTERS].encode()

@@ -1,0 +1,56 @@
+"""Arrow data, whether from Parquet or from memory, as blocks of cells."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from peakmix.formats.cells import as_text
+from peakmix.formats.source import clean_name, unique_names
+from peakmix.options import ColumnType
+
+_REASONS: dict[ColumnType, str] = {"identifier": "the table's index", "text": "a list of texts"}
+_KEY = b"peakmix"
+
+
+def declaring(declared: Mapping[str, ColumnType]) -> dict[bytes, bytes]:
+    """Metadata for a schema, by which its columns keep their types on the way through Parquet."""
+    return {_KEY: json.dumps(declared).encode()}
+
+
+def declared_in(schema: pa.Schema) -> dict[str, tuple[ColumnType, str]]:
+    """The types that `declaring` or pandas noted. Metadata in any other form says nothing."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        types = {name: "identifier" for name in index if isinstance(name, str)}
+        types |= json.loads((schema.metadata or {}).get(_KEY, "{}"))
+        return {clean_name(n): (kind, _REASONS[kind]) for n, kind in types.items()}  # type: ignore[index,misc]
+    return {}
+
+
+def plain_block(block: pa.RecordBatch) -> pa.RecordBatch:
+    """With unique names, and only the three kinds of column that a block may hold."""
+    return pa.record_batch(list(map(_plain, block.columns)), names=unique_names(block.schema.names))
+
+
+def holds_vectors(kind: pa.DataType) -> bool:
+    """Whether it is any kind of list of numbers."""
+    inner = getattr(kind, "value_type", pa.null())
+    numbers = pa.types.is_floating(inner) or pa.types.is_integer(inner)
+    return bool(pa.types.is_nested(kind) and numbers)
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        return pc.cast(column, pa.float64(), safe=False)
+    if holds_vectors(column.type):
+        return pc.cast(column, pa.list_(pa.float32()), safe=False)
+    try:
+        text = pc.cast(column, pa.string()).fill_null("")
+    except pa.ArrowException:
+        text = as_text(column)
+    return text.dictionary_encode()

@@ -1,0 +1,171 @@
+"""A featurizer for each medium. Decoders and encoders are optional packages, imported on use."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from peakmix.errors import PeakmixError
+from peakmix.media.featurizer import Featurizer
+from peakmix.media.files import Opener
+from peakmix.media.tfidf import Tfidf
+from peakmix.options import Device
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.context import Context
+from peakmix.runtime.limits import Limits
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_ENCODED_FRAMES = [2, 5]  # of eight: a third and two thirds of the way through
+_MOTION_GAIN = 10  # brings a usual clip's motion to about the length of its looks
+
+
+class Texts(Featurizer, frozen=True):
+    """By a sentence encoder, or by `tfidf`."""
+
+    kind: Literal["text"] = "text"
+    tfidf: Tfidf | None = None
+
+    def blank(self) -> Any:
+        """One letter."""
+        return "a"
+
+    def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
+        """The cell itself."""
+        return cell
+
+    def encode(self, decoded: list[Any], context: Context, device: Device) -> Floats:
+        """Vectors of unit length."""
+        if self.tfidf:
+            return self.tfidf(decoded)
+        from peakmix.media.pretrained import encode_texts
+
+        assert self.encoder
+        return encode_texts(context.encoders.folder(self.encoder), decoded, device)
+
+
+class _Visual(Featurizer, frozen=True):
+    side: int = 168
+    """Of the square that an encoder sees. At 112, photographs cluster far worse."""
+
+    @property
+    def _decoded_side(self) -> int:
+        from peakmix.media.signals import SIDE
+
+        return self.side if self.encoder else SIDE
+
+    def _looks(self, images: "list[Image]", context: Context, device: Device) -> Floats:
+        if self.encoder:
+            from peakmix.media.pretrained import encode_images
+
+            return encode_images(context.encoders.folder(self.encoder), images, self.side, device)
+        from peakmix.media.signals import image_features
+
+        return np.array(list(map(image_features, images)))
+
+
+class Pictures(_Visual, frozen=True):
+    """By an image encoder, or by edges and colours."""
+
+    kind: Literal["image"] = "image"
+
+    def blank(self) -> Any:
+        """A black square."""
+        from PIL import Image
+
+        return Image.new("RGB", (8, 8))
+
+    def still(self, data: bytes, side: int, limits: Limits) -> "Image":
+        """The picture itself."""
+        from peakmix.media.decode import decode_image
+
+        return decode_image(data, side, limits)
+
+    def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
+        """No larger than is needed."""
+        return self.still(open_file(cell), self._decoded_side, limits)
+
+    def encode(self, decoded: list[Any], context: Context, device: Device) -> Floats:
+        """What each looks like."""
+        return self._looks(decoded, context, device)
+
+
+class Clips(_Visual, frozen=True):
+    """Two frames as pictures, and the motion over all."""
+
+    kind: Literal["video"] = "video"
+
+    def blank(self) -> Any:
+        """Black frames."""
+        from peakmix.media.signals import FRAMES
+
+        return [Pictures().blank()] * FRAMES
+
+    def still(self, data: bytes, side: int, limits: Limits) -> "Image":
+        """One frame."""
+        from peakmix.media.decode import decode_frames
+
+        return decode_frames(data, 1, side, limits)[0]
+
+    def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
+        """Frames at even steps."""
+        from peakmix.media.decode import decode_frames
+        from peakmix.media.signals import FRAMES
+
+        return decode_frames(open_file(cell), FRAMES, self._decoded_side, limits)
+
+    def encode(self, decoded: list[Any], context: Context, device: Device) -> Floats:
+        """Looks, and then motion."""
+        from peakmix.media.signals import motion_features
+
+        stills = [frames[at] for frames in decoded for at in _ENCODED_FRAMES]
+        looks = self._looks(stills, context, device).reshape(len(decoded), len(_ENCODED_FRAMES), -1)
+        motion = np.array(list(map(motion_features, decoded)))
+        return np.hstack([looks.mean(axis=1), _MOTION_GAIN * motion])
+
+
+class _Audible(Featurizer, frozen=True):
+    def blank(self) -> Any:
+        """The features of silence."""
+        from peakmix.media.signals import audio_features
+
+        return audio_features(np.zeros(1, np.float32))
+
+    def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
+        """The features already, since the samples of a whole batch would fill memory."""
+        from peakmix.media.decode import decode_audio, unusable
+        from peakmix.media.signals import audio_features
+
+        samples = decode_audio(open_file(cell), limits)
+        if samples is None or not len(samples):
+            raise unusable("it has no sound")
+        return audio_features(samples)
+
+    def encode(self, decoded: list[Any], context: Context, device: Device) -> Floats:
+        """As they were decoded."""
+        return np.array(decoded)
+
+
+class Sounds(_Audible, frozen=True):
+    """By the outline of the log-mel spectrum."""
+
+    kind: Literal["audio"] = "audio"
+
+
+class SoundTracks(_Audible, frozen=True):
+    """The sound of videos."""
+
+    kind: Literal["sound_track"] = "sound_track"
+
+    def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
+        """Silence is no fault, and the video's own featurizer tells of any other."""
+        with suppress(PeakmixError):
+            return super().decode(cell, open_file, limits)
+        return None
+
+
+AnyFeaturizer = Annotated[
+    Texts | Pictures | Clips | Sounds | SoundTracks, Field(discriminator="kind")
+]

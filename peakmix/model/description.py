@@ -1,0 +1,103 @@
+"""What a model keeps of its clusters' profiles.
+
+These types are part of the file format. They are apart from those in `peakmix.results`, so that
+an answer can change while stored models stay as they are.
+"""
+
+from pydantic import BaseModel
+
+_Cell = float | str | None
+
+
+class _Record(BaseModel, frozen=True, from_attributes=True):
+    pass
+
+
+class StoredEstimate(_Record, frozen=True):
+    """A rate or a mean, with its interval."""
+
+    value: float | None
+    count: int
+    low: float | None
+    high: float | None
+
+
+class StoredOutcome(_Record, frozen=True):
+    """The outcome among some rows."""
+
+    column: str
+    count: int
+    mean: StoredEstimate | None
+    rates: dict[str, StoredEstimate] | None
+
+
+class StoredTrait(_Record, frozen=True):
+    """One way in which a cluster differs from the other rows."""
+
+    column: str
+    value: _Cell
+    overall: _Cell
+    share: float | None
+    overall_share: float | None
+    effect: float
+    text: str
+
+
+class StoredCluster(_Record, frozen=True):
+    """One cluster."""
+
+    id: int
+    name: str
+    size: int
+    share: float
+    center: dict[str, _Cell]
+    traits: list[StoredTrait]
+    words: list[str]
+    examples: list[int]
+    silhouette: float
+    stability: float
+    outcome: StoredOutcome | None
+
+
+class StoredScore(_Record, frozen=True):
+    """Of one number of clusters."""
+
+    k: int
+    score: float
+
+
+class StoredQuality(_Record, frozen=True):
+    """Of the clusters as a whole."""
+
+    silhouette: float
+    stability: float
+    verdict: str
+
+
+class StoredInfluence(_Record, frozen=True):
+    """Of one column."""
+
+    column: str
+    influence: float
+
+
+class StoredView(_Record, frozen=True):
+    """One grouping of the table."""
+
+    id: int
+    k: int
+    columns: list[str]
+
+
+class Description(_Record, frozen=True):
+    """All the clusters."""
+
+    k: int
+    alternatives: list[StoredScore]
+    scores: list[StoredScore]
+    quality: StoredQuality
+    influence: list[StoredInfluence]
+    outcome: StoredOutcome | None
+    clusters: list[StoredCluster]
+    views: list[StoredView] = []
+    """Format 1 has none."""

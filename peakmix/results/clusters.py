@@ -1,0 +1,122 @@
+"""The clusters of a fit, in words and figures."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+Value = float | str | None
+"""A cell in the user's units."""
+
+
+class Alternative(BaseModel):
+    """A number of clusters that was weighed."""
+
+    k: int = Field(description="The number of clusters.")
+    score: float = Field(description="Higher is better; comparable within one job only.")
+
+
+class Quality(BaseModel):
+    """How far the clusters can be trusted."""
+
+    silhouette: float = Field(description="From -1 to 1, in the embedding.")
+    stability: float = Field(
+        description="From 0 to 1: how well other trainings give the clusters back."
+    )
+    verdict: Literal["clear", "weak", "none"] = Field(
+        description="`clear`: apart and stable. `weak`: overlapping or not. `none`: one population."
+    )
+
+
+class Trait(BaseModel):
+    """One way in which a cluster differs from the other rows."""
+
+    column: str = Field(description="The column's name.")
+    value: Value = Field(description="The cluster's median, or the category in question.")
+    overall: Value = Field(description="The whole table's median, or its commonest category.")
+    share: float | None = Field(None, description="Of the cluster's rows, in that category.")
+    overall_share: float | None = Field(None, description="Of all rows, in that category.")
+    effect: float = Field(description="Cohen's d, or h for shares, against all other rows.")
+    text: str = Field(description="The trait as a phrase.")
+
+
+class Estimate(BaseModel):
+    """A rate or a mean, with its 95% interval: Wilson's for a rate, Student's for a mean."""
+
+    value: float | None = Field(description="Null if no row has a known outcome.")
+    count: int = Field(description="The rows with this value; for a mean, the rows averaged.")
+    low: float | None = Field(description="The interval's lower end.")
+    high: float | None = Field(description="The interval's upper end.")
+
+
+class Outcome(BaseModel):
+    """The outcome column among some rows."""
+
+    column: str = Field(description="The column's name.")
+    count: int = Field(description="The rows whose outcome is known.")
+    mean: Estimate | None = Field(None, description="For a numeric outcome.")
+    rates: dict[str, Estimate] | None = Field(None, description="For each value of any other.")
+
+
+class Cluster(BaseModel):
+    """One cluster's profile."""
+
+    id: int = Field(description="From 0, by falling size.")
+    name: str = Field(description="Made from its traits, until it is renamed.")
+    size: int = Field(description="Its number of rows.")
+    share: float = Field(description="Of the table's rows.")
+    center: dict[str, Value] = Field(description="Each column's median, or its commonest value.")
+    traits: list[Trait] = Field(description="What sets it apart, strongest first.")
+    words: list[str] = Field([], description="Words that set its texts apart.")
+    examples: list[int] = Field(description="The numbers of its most typical rows, from 1.")
+    silhouette: float = Field(description="The mean over its rows, from -1 to 1.")
+    stability: float = Field(description="From 0 to 1: how well other trainings give it back.")
+    outcome: Outcome | None = Field(None, description="Among its rows.")
+
+
+class Influence(BaseModel):
+    """How much a column has to do with the clusters."""
+
+    column: str = Field(description="The column's name.")
+    influence: float = Field(description="The share of its variation that the clusters explain.")
+
+
+class View(BaseModel):
+    """One way to group the rows. A table often holds several."""
+
+    id: int = Field(description="Pass it as `view` to a re-cut, to publish this grouping.")
+    k: int = Field(description="Its number of clusters.")
+    columns: list[str] = Field(description="Up to five columns that drive it, strongest first.")
+
+    @classmethod
+    def of(cls, number: int, k: int, influence: list[Influence]) -> "View":
+        """Names the columns with at least a third of the strongest one's influence."""
+        least = max((each.influence for each in influence), default=0) / 3
+        columns = [each.column for each in influence[:5] if k > 1 and each.influence >= least]
+        return cls(id=number, k=k, columns=columns)
+
+
+class Clusters(BaseModel):
+    """All that a fit found."""
+
+    k: int = Field(description="The number of clusters.")
+    alternatives: list[Alternative] = Field(description="Other values of k worth a look.")
+    scores: list[Alternative] = Field(description="Every value of k that was weighed.")
+    quality: Quality = Field(description="Of the clusters as a whole.")
+    influence: list[Influence] = Field(description="The columns of the fit, strongest first.")
+    outcome: Outcome | None = Field(None, description="Over the whole table.")
+    clusters: list[Cluster] = Field(description="In the order of their ids.")
+    views: list[View] = Field([], description="Up to three different groupings, this one first.")
+
+    @model_validator(mode="after")
+    def _at_least_its_own_view(self) -> Self:
+        """Results that were stored in format 1 list none."""
+        self.views = self.views or [View.of(0, self.k, self.influence)]
+        return self
+
+
+class Move(BaseModel):
+    """Where the rows of an old model's cluster go in a new one."""
+
+    old: int = Field(description="The old cluster's id.")
+    new: int = Field(description="The new cluster that takes the most of the old one's rows.")
+    share: float = Field(description="Of the old cluster's rows, that go to it.")

@@ -1,0 +1,56 @@
+"""What is said of new records and batches."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from peakmix.errors import Notice
+from peakmix.results.clusters import Outcome, Value
+
+
+class Reason(BaseModel):
+    """A column that keeps a record out of the runner-up."""
+
+    column: str = Field(description="The column's name.")
+    value: Any = Field(description="The record's own. Null for text, media and vectors.")
+    runner_up_value: Value = Field(description="What is typical of the runner-up.")
+    effect: float = Field(description="How far the margin would fall with that value instead.")
+
+
+class Assignment(BaseModel):
+    """A record's cluster."""
+
+    cluster: int = Field(description="The id of the cluster with the nearest centre.")
+    name: str = Field(description="That cluster's name.")
+    distance: float = Field(description="To the cluster's nearest centre, in the embedding.")
+    percentile: int = Field(description="The share of the cluster's members that lie nearer, in %.")
+    runner_up: int | None = Field(description="The next nearest cluster, if there is another.")
+    margin: float | None = Field(description="How much further away the runner-up is.")
+    outlier: bool = Field(description="Whether it is unlike the rows that the model learnt from.")
+    warnings: list[Notice] = Field(description="What was odd about the record.")
+    identifiers: dict[str, Any] = Field(description="Its identifier columns, as they were sent.")
+    outcome: Outcome | None = Field(None, description="Among the cluster's members.")
+    reasons: list[Reason] | None = Field(None, description="With `explain`; strongest first.")
+
+
+class Refusal(BaseModel):
+    """Stands in for a record that could not be scored."""
+
+    error: Notice = Field(description="Why not.")
+    identifiers: dict[str, Any] = Field(description="Its identifier columns, as they were sent.")
+
+
+class Shift(BaseModel):
+    """How far one column has moved."""
+
+    column: str = Field(description="The column's name.")
+    psi: float = Field(description="The population stability index of its bins.")
+
+
+class Drift(BaseModel):
+    """Whether a batch still looks like the training table."""
+
+    drifted: bool = Field(description="Whether any index passes 0.1 by more than chance would.")
+    psi: float = Field(description="The population stability index of the clusters' shares.")
+    shares: list[float] = Field(description="Of each cluster, in the batch.")
+    columns: list[Shift] = Field(description="The most shifted columns of the fit.")

@@ -1,0 +1,51 @@
+"""How a file was read."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from peakmix.errors import Notice
+from peakmix.options import ColumnType, TableOptions
+
+Role = Literal["feature", "describe", "outcome", "identifier", "unused"]
+
+
+class ColumnSummary(BaseModel, frozen=True):
+    """How one column was read."""
+
+    name: str = Field(description="From the header, made unique.")
+    type: ColumnType = Field(description="As recognised, or as set in the options.")
+    used: bool = Field(description="Whether the column enters the fit.")
+    role: Role = Field(description="What is done with it.")
+    reason: str = Field(description="Why it has this type, or why it is left out.")
+    missing: int = Field(description="How many rows have no value.")
+    weight: float = Field(1, description="As set in the options.")
+    levels: list[str] = Field([], description="Categories, commonest first; or the ordinal order.")
+    missing_codes: list[str] = Field([], description="Spellings that mean missing in this column.")
+    decimal: Literal[".", ","] = Field(".", description="The decimal mark of its numbers.")
+    day_first: bool | None = Field(None, description="Null when no date needed it.")
+    width: int | None = Field(None, description="The length of a vector.")
+
+
+class TableSummary(BaseModel, frozen=True):
+    """How a table was read."""
+
+    rows: int = Field(description="Rows of data.")
+    format: str = Field(description="`csv`, `xlsx`, `parquet`, `jsonl`, `zip` or `frame`.")
+    conventions: TableOptions = Field(description="How the file was found to be written.")
+    columns: list[ColumnSummary] = Field(description="In the order of the file.")
+
+
+class Inspection(TableSummary, frozen=True):
+    """How a fit would read a table."""
+
+    warnings: list[Notice] = Field(description="Among them, anything that would stop a fit.")
+
+
+class UnusableFile(BaseModel):
+    """A media file that was left out."""
+
+    row: int = Field(description="0 for a file that belongs to no record.")
+    column: str = Field(description="The column that names it.")
+    file: str = Field(description="Its name, or the start of its `data:` URI.")
+    reason: str = Field(description="What is wrong with it.")

@@ -1,0 +1,89 @@
+"""Runs a table's featurizers over its text and media, and keeps account of unusable files."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.util import find_spec
+
+from peakmix.columns.base.column import UNREADABLE, Column
+from peakmix.columns.base.embedded import Material, embedded_of
+from peakmix.errors import Notice, PeakmixError, listed, quoted
+from peakmix.formats.archive import Archive
+from peakmix.media.featurizer import Featurizer
+from peakmix.media.files import read_cell
+from peakmix.options import Device, Options
+from peakmix.results.table import UnusableFile
+from peakmix.runtime.arrays import Floats
+from peakmix.runtime.context import Context
+from peakmix.tables.raw import RawTable
+
+_MOST_LISTED = 1000  # the list is stored with the job
+
+
+@dataclass
+class Embedder:
+    """For one table of so many `rows`."""
+
+    featurizers: Mapping[str, Featurizer]
+    archive: Archive | None
+    rows: int
+    context: Context
+    device: Device
+    most_listed: int = _MOST_LISTED
+    unusable: list[UnusableFile] = field(default_factory=list)
+    _faults: int = 0
+    _done: int = 0
+
+    @classmethod
+    def of(
+        cls, raw: RawTable, featurizers: Mapping[str, Featurizer], context: Context, device: Device
+    ) -> "Embedder":
+        """In a zip with no table, a file of an unknown kind belongs to no record."""
+        embedder = cls(featurizers, archive := raw.source.archive, raw.rows, context, device)
+        for name in archive.unclaimed() if archive and raw.source.format == "zip" else ():
+            embedder._list(0, "", name, "it is not a known kind of media")
+        return embedder
+
+    def open_file(self, cell: str) -> bytes:
+        """The bytes that a cell stands for."""
+        return read_cell(self.archive, cell)
+
+    def __call__(self, numbers: Iterable[int], name: str, cells: list[str]) -> Floats:
+        """The vectors of a column's cells in the rows of these numbers."""
+        total, start = max(1, self.rows * len(self.featurizers)), self._done
+        self._done += len(cells)
+        context = self.context.within(start / total, self._done / total)
+        vectors, faults = self.featurizers[name](cells, self.open_file, context, self.device)
+        for at, (row, cell) in enumerate(zip(numbers, cells, strict=True)):
+            if cell in faults:
+                vectors[at] = UNREADABLE
+                self._list(int(row), name, cell[:200], faults[cell])
+        return vectors
+
+    def _list(self, row: int, column: str, file: str, reason: str) -> None:
+        self._faults += 1
+        if len(self.unusable) < self.most_listed:
+            self.unusable.append(UnusableFile(row=row, column=column, file=file, reason=reason))
+
+    def warnings(self) -> list[Notice]:
+        """One that names the first unusable files, if there are any."""
+        files = [f"{quoted(each.file)} ({each.reason})" for each in self.unusable]
+        message = f"Left out files that cannot be used: {listed(files, self._faults)}."
+        return [Notice(code="unusable_files", message=message)] if files else []
+
+
+def plan_featurizers(
+    raw: RawTable, features: Sequence[Column], options: Options, context: Context
+) -> dict[str, Featurizer]:
+    """Let each text or media column choose how it is embedded."""
+    columns = embedded_of(features)
+    if columns and not (find_spec("PIL") and find_spec("av")):
+        message = "Text and media need the `media` extra: pip install '.[media]' in the checkout."
+        raise PeakmixError("media_not_installed", message)
+    open_file, pretrained = partial(read_cell, raw.source.archive), options.features == "pretrained"
+    return {
+        column.name: column.featurizer(
+            Material(partial(raw.some_cells, column.name), open_file, pretrained, context)
+        ).measured(context, options.device)
+        for column in columns
+    }
