@@ -1,5 +1,7 @@
 """Signs of groups that no single column or pair shows: gaps and clumps among neighbours."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse, special, stats
 from scipy.sparse.csgraph import connected_components
@@ -62,12 +64,21 @@ def is_uneven(values: Values) -> bool:
         order = np.lexsort((random.random(points.shape), points), axis=0)
         return np.asarray((order.argsort(axis=0) + 0.5) / rows)
 
-    real = ranks(values)
-    correlation = np.corrcoef(special.ndtri(real).T)
-    draws = random.multivariate_normal(
-        np.zeros(width), correlation, (_DRAWS, rows), check_valid="ignore"
-    )
-    null = np.array([_signs(ranks(draw)) for draw in draws])
+    def draw(correlation: Floats, count: int) -> Iterator[Floats]:
+        variance, axes = np.linalg.eigh(correlation)
+        root = (axes * np.sqrt(variance.clip(1e-8))).T
+        return (ranks(random.standard_normal((rows, width)) @ root) for _ in range(count))
+
+    def correlation(ranked: Floats) -> Floats:
+        return np.asarray(np.corrcoef(special.ndtri(ranked).T))
+
+    # Ranking thickens a thin direction with noise that is far from Gaussian. The null is made
+    # thinner by as much, so that it has the same share of that noise once it is ranked.
+    seen = correlation(real := ranks(values))
+    variance, axes = np.linalg.eigh(seen)
+    again = np.mean([np.linalg.eigvalsh(correlation(each)) for each in draw(seen, 4)], axis=0)
+    thinner = axes * (variance - (again - variance).clip(0)) @ axes.T
+    null = np.array([_signs(each) for each in draw(thinner, _DRAWS)])
     bound = null.mean(axis=0) - special.stdtrit(_DRAWS - 1, ALPHA / 2) * null.std(axis=0, ddof=1)
     return bool((_signs(real) > bound + 1e-9).any())
 
