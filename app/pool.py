@@ -1,74 +1,63 @@
 """A few processes for calls that would otherwise hold the interpreter, each with a deadline."""
 
 import asyncio
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from queue import LifoQueue
-from time import monotonic
 from typing import Any, TypeVar
 
 from peakmix.errors import PeakmixError
-from worker.child import Child
+from worker.child import DIED, Child, UnexpectedError
 
 Result = TypeVar("Result")
-_MOST_WAITING = 32
+_MOST_WAITING = 32  # each holds its request's body in memory
 
 
 class Pool:
+    """The child that worked last is asked first, since it has the models loaded."""
+
     def __init__(self, size: int, seconds: float) -> None:
-        self._threads, self._seconds, self._calls = ThreadPoolExecutor(size), seconds, 0
+        self._room, self._seconds, self._calls = asyncio.Semaphore(size), seconds, 0
+        self._idle: list[Child] = []
         self._children: set[Child] = set()
-        self._idle: LifoQueue[Child | None] = LifoQueue()
-        for _ in range(size):
-            self._idle.put(None)  # started when first needed
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """The time spent waiting for a child counts towards the deadline."""
         if self._calls >= _MOST_WAITING:
             raise PeakmixError("busy", "Too many large calls are waiting. Try again shortly.", 429)
         self._calls += 1
         try:
-            deadline = monotonic() + self._seconds
-            return await asyncio.wrap_future(
-                self._threads.submit(self._call, deadline, function, arguments)
+            async with asyncio.timeout(self._seconds), self._room:
+                return await self._call(function, arguments)
+        except TimeoutError:
+            message = (
+                f"The call passed its deadline of {self._seconds:g} seconds. Send less at "
+                "once, or use a batch."
             )
+            raise PeakmixError("deadline_exceeded", message, 504) from None
+        except (UnexpectedError, *DIED):
+            message = "The process that handled this call failed. Try again."
+            raise PeakmixError("call_failed", message, 503) from None
         finally:
             self._calls -= 1
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        """Kill every child."""
         for child in list(self._children):
             child.kill()
 
-    def _call(
-        self, deadline: float, function: Callable[..., Result], arguments: tuple[Any, ...]
-    ) -> Result:
-        child, message = self._idle.get(), None
+    async def _call(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        while self._idle and not self._idle[-1].alive:
+            self._retire(self._idle.pop())
+        self._children.add(child := self._idle.pop() if self._idle else Child())
         try:
-            if monotonic() < deadline:
-                child = child if child and child.alive else self._replace(child)
-                child.start(function, *arguments)
-                message = child.receive(max(0, deadline - monotonic()))
-                if message is None:
-                    child.kill()
+            return await asyncio.wrap_future(child.call(function, *arguments))
+        except (asyncio.CancelledError, *DIED):
+            self._retire(child)
+            raise
         finally:
-            self._idle.put(child)
-        if message is None:
-            text = (
-                f"The call passed its deadline of {self._seconds:g} seconds. Send less at "
-                "once, or use a batch."
-            )
-            raise PeakmixError("deadline_exceeded", text, 504)
-        if message.kind == "returned":
-            return message.value  # type: ignore[no-any-return]
-        if message.kind == "refused":
-            raise message.value
-        raise PeakmixError(
-            "call_failed", "The process that handled this call failed. Try again.", 503
-        )
+            if child in self._children:
+                self._idle.append(child)
 
-    def _replace(self, dead: Child | None) -> Child:
-        if dead:
-            dead.kill()
-            self._children.discard(dead)
-        self._children.add(child := Child())
-        return child
+    def _retire(self, child: Child) -> None:
+        self._children.discard(child)
+        threading.Thread(target=child.kill).start()

@@ -2,20 +2,23 @@
 
 import secrets
 import time
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeVar
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 
 from models_store.database import Now
+from models_store.payloads import Part
 from models_store.tables import jobs
-from peakmix.errors import PeakmixError, quoted
-from peakmix.options import Device
+from peakmix.errors import Notice, PeakmixError, quoted
+from peakmix.options import Device, Options, parse_options
 
 Kind = Literal["fit", "recut", "batch", "part"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 MODEL_KINDS: tuple[Kind, ...] = ("fit", "recut")
 ACTIVE: tuple[Status, ...] = ("queued", "running")
+_Result = TypeVar("_Result", bound=BaseModel)
 VISIBLE = jobs.c.purge_at.is_(None)
 IS_ACTIVE = jobs.c.status.in_(ACTIVE)
 
@@ -43,7 +46,7 @@ class Job:
     artifacts: str | None
     """The prefix under which the attempt that counted left its files."""
     result: dict[str, Any] | None
-    error: dict[str, str] | None
+    error: Notice | None
     revision: int
     """Rises when a cluster is renamed."""
     created_at: float
@@ -58,7 +61,23 @@ class Job:
 
     @classmethod
     def of(cls, row: sa.Row[Any]) -> "Job":
-        return cls(**row._mapping)
+        """From a whole row of the table."""
+        job = cls(**row._mapping)
+        return replace(job, error=Notice(**row.error)) if row.error else job
+
+    @property
+    def given(self) -> Options:
+        """The options of a fit, a re-cut or a batch."""
+        return parse_options(self.options)
+
+    @property
+    def part(self) -> Part:
+        """What a part of a batch is to score."""
+        return Part.model_validate(self.options)
+
+    def result_as(self, form: type[_Result]) -> _Result:
+        """The result, in the form that this kind of job gives it."""
+        return form.model_validate(self.result)
 
     @property
     def attempt_prefix(self) -> str:
@@ -77,7 +96,7 @@ class Job:
             raise PeakmixError(
                 "not_finished", f"It is still {self.status}. Wait for it with ?wait=60.", 409
             )
-        cause = f"It failed: {self.error['message']}" if self.error else "It was cancelled."
+        cause = f"It failed: {self.error.message}" if self.error else "It was cancelled."
         raise PeakmixError(f"job_{self.status}", cause, 409)
 
 

@@ -25,8 +25,9 @@ from models_store.job import (
 from models_store.settings import Settings
 from models_store.tables import cluster_names, jobs, model_names
 from peakmix.errors import PeakmixError, quoted
+from peakmix.options import Options
 
-_ABANDONED_SECONDS = 24 * 3600
+_ABANDONED_SECONDS = 24 * 3600  # longer than any upload takes to be stored
 
 
 class Jobs:
@@ -38,22 +39,29 @@ class Jobs:
         workspace: str,
         kind: Kind,
         file: IO[bytes],
+        filename: str,
+        options: Options,
         idempotency_key: str | None = None,
-        **fields: Any,
+        source_id: str | None = None,
     ) -> Job:
         """The row stays hidden until its upload is stored, so a crash leaves nothing unowned."""
-        fingerprint = idempotency_key and _fingerprint(file, kind, fields)
+        given = options.model_dump(include={"table"} if kind == "batch" else None)
+        fingerprint = idempotency_key and _fingerprint(file, [kind, given, source_id])
         if earlier := self._earlier(workspace, idempotency_key, fingerprint):
             return earlier
-        row = new_row(workspace, kind, purge_at=Now() + _ABANDONED_SECONDS, **fields)
+        row = new_row(
+            workspace, kind, options=given, filename=filename, source_id=source_id,
+            device="cpu" if kind == "batch" else options.device,
+            purge_at=Now() + _ABANDONED_SECONDS,
+        )  # fmt: skip
         row["upload"] = f"{prefix_of(row['id'])}/upload/file"
         with self._engine.begin() as connection:
             connection.execute(jobs.insert().values(row))
         try:
             self._blobs.put(row["upload"], file)
             with self._engine.begin() as connection:
-                if fields.get("source_id"):
-                    lock(connection, workspace, fields["source_id"]).require_success()
+                if source_id:
+                    lock(connection, workspace, source_id).require_success()
                 shown = {
                     "purge_at": None,
                     "idempotency_key": idempotency_key,
@@ -113,6 +121,10 @@ class Jobs:
         """Even if it was deleted: its files stay for as long as unfinished work needs them."""
         return self.where(jobs.c.id == job.source_id)[0]
 
+    def parts_of(self, batch: Job) -> list[Job]:
+        """In the order of the batch's rows."""
+        return sorted(self.where(jobs.c.parent_id == batch.id), key=lambda job: job.part.position)
+
     def page(self, workspace: str, limit: int, before: str | None) -> list[Job]:
         """Newest first."""
         query = jobs.select().where(
@@ -170,10 +182,8 @@ class Jobs:
         return found[0] if found else None
 
 
-def _fingerprint(file: IO[bytes], kind: Kind, fields: dict[str, Any]) -> str:
-    digest = hashlib.sha256(
-        json.dumps([kind, fields["options"], fields.get("source_id")], sort_keys=True).encode()
-    )
+def _fingerprint(file: IO[bytes], asked: list[Any]) -> str:
+    digest = hashlib.sha256(json.dumps(asked, sort_keys=True).encode())
     while chunk := file.read(1 << 20):
         digest.update(chunk)
     file.seek(0)

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from models_store.database import Now
 from models_store.job import IS_ACTIVE, VISIBLE, Job, ended, new_row
+from models_store.payloads import JobResult, Part
 from models_store.settings import Settings
 from models_store.tables import jobs, workers
 from peakmix.errors import Notice
@@ -57,8 +58,10 @@ class Leases:
                 connection, job, stage=stage, fraction=fraction, lease_until=Now() + self._seconds
             )
 
-    def succeed(self, job: Job, result: dict[str, Any]) -> None:
-        self._end(job, ended("succeeded", fraction=1, result=result, artifacts=job.attempt_prefix))
+    def succeed(self, job: Job, result: JobResult) -> None:
+        """This attempt's files are now those that count."""
+        kept = {"result": result.model_dump(), "artifacts": job.attempt_prefix}
+        self._end(job, ended("succeeded", fraction=1, **kept))
 
     def fail(self, job: Job, error: Notice) -> None:
         self._end(job, ended("failed", error=error.model_dump()))
@@ -76,21 +79,21 @@ class Leases:
         """Give a job back without blame, as a worker does when told to stop."""
         self._end(job, _REQUEUED)
 
-    def fan_out(self, batch: Job, result: dict[str, Any], parts: list[list[str]]) -> None:
+    def fan_out(self, batch: Job, result: JobResult, parts: list[Part]) -> None:
         """The batch now waits, with no lease, and is queued again when its last part succeeds."""
         waiting = {
             "stage": "scoring",
             "lease_until": None,
-            "result": result,
+            "result": result.model_dump(),
             "artifacts": batch.attempt_prefix,
         }
         with self._engine.begin() as connection:
             if not _update(connection, batch, **waiting):
                 return
-            for at, blocks in enumerate(parts):
+            for part in parts:
                 row = new_row(
                     batch.workspace, "part", parent_id=batch.id, source_id=batch.source_id,
-                    options={"position": at, "blocks": blocks},
+                    options=part.model_dump(),
                 )  # fmt: skip
                 connection.execute(jobs.insert().values(row))
 

@@ -1,16 +1,26 @@
 """Names that users give: to clusters, and to models."""
 
 import time
-from typing import Any
+from datetime import datetime
 
 import sqlalchemy as sa
+from pydantic import BaseModel, Field
 
 from models_store.database import exclusive
 from models_store.job import lock, not_found
 from models_store.tables import cluster_names, jobs, model_names
 
 _HISTORY = 100
-History = list[dict[str, Any]]
+
+
+class Version(BaseModel):
+    """A job that a model name has pointed at."""
+
+    job_id: str = Field(description="The job's id.")
+    since: datetime = Field(description="When the name was pointed at it.")
+
+
+History = list[Version]
 """Where a model name has pointed, newest first."""
 
 
@@ -40,7 +50,8 @@ class Names:
         query = sa.select(model_names.c.name, model_names.c.history).filter_by(workspace=workspace)
         query = query if name is None else query.filter_by(name=name)
         with self._engine.connect() as connection:
-            return dict(connection.execute(query.order_by("name")).tuples().all())
+            found = connection.execute(query.order_by("name")).tuples().all()
+        return {name: [Version(**each) for each in history] for name, history in found}
 
     def history(self, workspace: str, name: str) -> History:
         if not name.isprintable() or not (found := self.models(workspace, name)):
@@ -60,7 +71,7 @@ class Names:
             if not history or history[0]["job_id"] != job_id:
                 history = [{"job_id": job_id, "since": time.time()}, *history][:_HISTORY]
             connection.execute(model_names.insert().values(**key, job_id=job_id, history=history))
-        return history
+        return [Version(**each) for each in history]
 
     def forget(self, workspace: str, name: str) -> None:
         with self._engine.begin() as connection:

@@ -11,6 +11,7 @@ from models_store.keys import Keys
 from models_store.leases import Leases
 from models_store.names import Names
 from models_store.settings import Settings
+from models_store.upkeep import Upkeep
 from peakmix.fitting.files import MODEL
 from peakmix.model.model import Model
 from peakmix.runtime.context import Context
@@ -25,6 +26,7 @@ class Store:
         self.settings, self.engine, self.blobs = settings, connect(settings), Blobs(settings)
         self.jobs = Jobs(self.engine, self.blobs, settings)
         self.leases = Leases(self.engine, settings)
+        self.upkeep = Upkeep(self.engine, self.blobs, self.jobs, self.leases, settings)
         self.names, self.keys = Names(self.engine), Keys(self.engine)
         self._encoders = EncoderLibrary(restore=self._restore_encoder)
 
@@ -34,7 +36,7 @@ class Store:
     def resolve(self, workspace: str, job_id: str | None, name: str | None) -> Job:
         """The finished job that an id or a model name stands for."""
         if job_id is None:
-            job_id = self.names.history(workspace, name or "")[0]["job_id"]
+            job_id = self.names.history(workspace, name or "")[0].job_id
         return self.jobs.get(workspace, job_id).require_success()
 
     def model(self, job: Job) -> Model:

@@ -5,20 +5,15 @@ import threading
 from contextlib import closing, suppress
 from pathlib import Path
 
-import sqlalchemy as sa
 from celery import Celery
 from kombu.transport.sqlalchemy import Transport
 
-from models_store.database import Now
-from models_store.job import VISIBLE
 from models_store.settings import Settings
 from models_store.store import Store
-from models_store.tables import jobs
+from peakmix.options import Device
 from worker.logs import log
 
 TASK = "peakmix.run"
-_SENT_AT_ONCE = 64
-_RESENT_AT_ONCE = 8
 
 
 def embedded_broker(settings: Settings) -> Path:
@@ -65,36 +60,18 @@ class Broker:
         """
         try:
             with self._sending:
-                self._send(self._due())
+                self._send(self._store.upkeep.unannounced())
         except Exception as error:
             log.warning("could not publish", extra={"fields": {"exception": type(error).__name__}})
 
-    def _due(self) -> list[tuple[str, str]]:
-        queued = (
-            sa.select(jobs.c.id, jobs.c.device)
-            .where(jobs.c.status == "queued", VISIBLE)
-            .order_by(jobs.c.id)
-        )
-        stale = jobs.c.sent_at < Now() - self._store.settings.lease_seconds / 3
-        oldest = queued.with_only_columns(jobs.c.id).limit(_RESENT_AT_ONCE)
-        due = queued.where(
-            jobs.c.sent_at.is_(None) | (stale & jobs.c.id.in_(oldest.correlate(None)))
-        )
-        with self._store.engine.connect() as connection:
-            return list(connection.execute(due.limit(_SENT_AT_ONCE)).tuples())
-
-    def _send(self, due: list[tuple[str, str]]) -> None:
+    def _send(self, due: dict[str, Device]) -> None:
         if not due:
             return
         gpu = any(self._store.leases.live_workers())
-        for _, device in due:
+        for device in due.values():
             queue = "gpu" if device == "cuda" or (device == "auto" and gpu) else "cpu"
             self.celery.send_task(TASK, queue=queue)
-        sent = jobs.c.id.in_([job_id for job_id, _ in due])
-        with self._store.engine.begin() as connection:
-            connection.execute(
-                jobs.update().where(sent, jobs.c.status == "queued").values(sent_at=Now())
-            )
+        self._store.upkeep.announced(due)
 
     def prepare(self) -> None:
         """Make the embedded broker's tables before two processes race to."""

@@ -3,6 +3,7 @@
 It is spawned, not forked: PyTorch's threads and CUDA do not survive a fork.
 """
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -11,89 +12,94 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from multiprocessing.connection import Connection
-from typing import Any, Literal, NamedTuple
+from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+import pebble
 
 from models_store.blobs import storage_fault
 from peakmix.errors import PeakmixError
 from worker import logs
 
-_pipe: Connection | None = None
+Result = TypeVar("Result")
+DIED = pebble.ProcessExpired, BrokenProcessPool
+"""What a call raises if its process is gone."""
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "malloc of size", "bad_alloc")
+_SPAWN = multiprocessing.get_context("spawn")
+pebble.CONSTS.term_timeout = 0  # a child ignores SIGTERM, so there is nothing to wait for
 
 
-class Message(NamedTuple):
-    kind: Literal["progress", "returned", "refused", "broke", "died"]
-    """`refused` carries a `PeakmixError`; `broke`, the name of any other exception."""
-    value: Any = None
+class UnexpectedError(Exception):
+    """Names an exception that the child logged. Its text may quote a cell, and stays there."""
+
+
+class _Progress(ctypes.Structure):
+    _fields_ = [("stage", ctypes.c_char * 32), ("fraction", ctypes.c_double)]
+
+
+_progress = _Progress()
 
 
 class Child:
+    """A pool of one, since the workers of a larger one share a lock that a killed one may hold."""
+
     def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
         self._scratch = tempfile.mkdtemp(prefix="peakmix-")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, self._scratch), daemon=True)
-        self._process.start()
-        theirs.close()
+        self._progress = _SPAWN.RawValue(_Progress)
+        shared = self._scratch, self._progress
+        self._pool = pebble.ProcessPool(1, initializer=_settle_in, initargs=shared, context=_SPAWN)
 
     @property
     def alive(self) -> bool:
-        return self._process.is_alive()
+        """Whether it can take a call. The first look starts its process."""
+        return self._pool.active
 
-    def start(self, function: Callable[..., Any], *arguments: Any) -> None:
-        with suppress(OSError):  # `receive` will report the death
-            self._pipe.send((function, arguments))
+    @property
+    def progress(self) -> tuple[str, float] | None:
+        """What the running call last passed to `report`."""
+        stage = self._progress.stage.decode()
+        return (stage, self._progress.fraction) if stage else None
 
-    def receive(self, timeout: float) -> Message | None:
-        try:
-            return self._pipe.recv() if self._pipe.poll(timeout) else None
-        except (EOFError, OSError):
-            return Message("died")
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        """It may raise `PeakmixError`, `UnexpectedError`, or one of `DIED`."""
+        return self._pool.schedule(_run, (function, arguments))
 
     def kill(self) -> None:
-        self._process.kill()
-        self._process.join()
+        """Returns once the process and its temporary files are gone."""
+        self._pool.stop()  # type: ignore[no-untyped-call]
+        self._pool.join()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 def report(stage: str, fraction: float) -> None:
     """From within a child: tell the parent how far the work has come."""
-    if _pipe:
-        _pipe.send(Message("progress", (stage, fraction)))
+    _progress.fraction, _progress.stage = fraction, stage.encode()
 
 
-def _serve(pipe: Connection, scratch: str) -> None:
-    global _pipe
-    _pipe, tempfile.tempdir = pipe, scratch
-    for number in (
-        signal.SIGINT,
-        signal.SIGTERM,
-    ):  # sent to the whole group, but the parent decides
-        signal.signal(number, signal.SIG_IGN)
+def _settle_in(scratch: str, progress: _Progress) -> None:
+    global _progress
+    _progress, tempfile.tempdir = progress, scratch
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # sent to the whole group, but the parent decides
     if hasattr(os, "nice"):
         os.nice(10)  # single records are scored ahead of any bulk work
     threading.Thread(target=_follow_parent, args=(scratch,), daemon=True).start()
     logs.configure()
     gc.set_threshold(100_000)  # work here makes many small objects and few cycles
-    with suppress(EOFError, OSError):
-        while True:
-            function, arguments = pipe.recv()
-            pipe.send(_run(function, arguments))
-    _leave(scratch)
 
 
-def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Message:
+def _run(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
     try:
-        return Message("returned", function(*arguments))
-    except PeakmixError as error:
-        return Message("refused", error)
+        return function(*arguments)
+    except PeakmixError:
+        raise
     except Exception as error:
         if fault := storage_fault(error) or _memory_fault(error):
-            return Message("refused", fault)
+            raise fault from None
         logs.log.exception("work failed")
-        return Message("broke", type(error).__name__)
+        raise UnexpectedError(type(error).__name__) from None
+    finally:
+        report("", 0)
 
 
 def _memory_fault(error: Exception) -> PeakmixError | None:
@@ -109,9 +115,5 @@ def _memory_fault(error: Exception) -> PeakmixError | None:
 def _follow_parent(scratch: str) -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
-        _leave(scratch)
-
-
-def _leave(scratch: str) -> None:
-    shutil.rmtree(scratch, ignore_errors=True)
-    os._exit(0)
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)

@@ -3,121 +3,100 @@
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import TypeVar
 
 from models_store.database import UNREACHABLE
-from models_store.job import Job, prefix_of
+from models_store.job import Job
 from models_store.store import Store
-from models_store.tables import jobs
 from peakmix.errors import Notice, PeakmixError
 from worker import work
 from worker.broker import Broker
-from worker.child import Child, Message
+from worker.child import Child, UnexpectedError
 from worker.logs import event
+from worker.work import Done
 
 Result = TypeVar("Result")
-_POLL_SECONDS, _PROGRESS_SECONDS = 0.1, 0.25
+Ending = Done | BaseException | None
+"""What the work gave or raised; None if it was stopped."""
+_POLL_SECONDS, _PROGRESS_SECONDS = 0.1, 0.25  # quick to the eye, and light on the database
+_SPOILS_THE_CHILD = ("out_of_memory", "timed_out")
 
 
 class Supervisor:
+    """Keeps one warm child, and replaces it when it cannot be trusted."""
+
     def __init__(self, store: Store, broker: Broker, stopping: threading.Event) -> None:
         self._store, self._broker, self._stopping = store, broker, stopping
-        self._child, self._warming = self._spawn(), True
+        self._start_child()
 
     def wait_until_warm(self) -> bool:
         """Returns whether the training process has a GPU."""
-        while (message := self._child.receive(1)) is None:
-            pass
-        self._warming = False
-        if message.kind != "returned":
-            raise RuntimeError(f"The training process could not start: {message}")
-        return bool(message.value)
+        if error := self._warm.exception():
+            raise RuntimeError(f"The training process could not start: {error!r}")
+        return self._warm.result()
 
     def close(self) -> None:
+        """Kill the child."""
         self._child.kill()
 
     def run(self, gpu: bool) -> None:
+        """Do the oldest waiting job, if there is one."""
         if self._stopping.is_set() or not (
             job := self._insist(lambda: self._store.leases.claim(gpu))
         ):
             return
         event("job started", job=job.id, kind=job.kind, attempt=job.attempt)
-        if not self._child.alive:
+        if not self._child.alive or (self._warm.done() and self._warm.exception()):
             self._replace_child()
-        self._child.start(work.run, self._store.settings, job)
-        ending = self._watch(job)
-        if (
-            ending is None
-            or ending.kind in ("died", "broke")
-            or getattr(ending.value, "code", "") in ("out_of_memory", "timed_out")
-        ):
-            self._replace_child()
-        if ending is None or ending.kind != "returned":  # first, since the disk may be full
-            self._store.blobs.delete(job.attempt_prefix)
+        ending = self._watch(job, self._child.call(work.run, self._store.settings, job))
+        if not isinstance(ending, Done):
+            if not isinstance(ending, PeakmixError) or ending.code in _SPOILS_THE_CHILD:
+                self._replace_child()
+            self._store.blobs.delete(job.attempt_prefix)  # first, since the disk may be full
         self._insist(lambda: self._record(job, ending))
         self._broker.wake()
-        self._insist(lambda: self._sweep(job))
-        event(
-            "job left", job=job.id, attempt=job.attempt, ending=ending.kind if ending else "stopped"
-        )
+        self._insist(lambda: self._store.upkeep.sweep(job))
+        how = type(ending).__name__ if ending else "stopped"
+        event("job left", job=job.id, attempt=job.attempt, ending=how)
 
-    def _watch(self, job: Job) -> Message | None:
-        """Until the work ends; or None, once the job is no longer ours or we must stop."""
-        settings, progress = (
-            self._store.settings,
-            ("starting", job.fraction if job.artifacts else 0.0),
-        )
+    def _watch(self, job: Job, future: Future[Done]) -> Ending:
+        """Until the work ends, the job is no longer ours, or we must stop."""
+        settings = self._store.settings
         started = renewed = time.monotonic()
-        told = progress
+        told = "starting", job.fraction if job.artifacts else 0.0
         while not self._stopping.is_set():
-            message = self._child.receive(_POLL_SECONDS)
-            if message and message.kind == "progress":
-                progress = message.value
-            elif message and message.kind != "died" and self._warming:
-                self._warming = False
-            elif message:
-                return message
-            now = time.monotonic()
+            if wait([future], _POLL_SECONDS).done:
+                return future.exception() or future.result()
+            now, progress = time.monotonic(), self._child.progress or told
             if now - started > settings.max_job_seconds:
                 text = f"The job ran past the limit of {settings.max_job_seconds:g} seconds."
-                return Message("refused", PeakmixError("timed_out", text))
-            if now - renewed > (
-                _PROGRESS_SECONDS if progress != told else min(1, settings.tick_seconds)
-            ):
+                return PeakmixError("timed_out", text)
+            pause = _PROGRESS_SECONDS if progress != told else min(1, settings.tick_seconds)
+            if now - renewed > pause:
                 renewed, told = now, progress
                 with suppress(*UNREACHABLE):  # the lease outlasts a restart of the database
                     if not self._store.leases.renew(job, *progress):
                         break
         return None
 
-    def _record(self, job: Job, ending: Message | None) -> None:
+    def _record(self, job: Job, ending: Ending) -> None:
         leases = self._store.leases
-        if ending is None:
-            leases.release(job)
-        elif ending.kind == "returned" and ending.value.parts:
-            leases.fan_out(job, ending.value.result, ending.value.parts)
-        elif ending.kind == "returned":
-            leases.succeed(job, ending.value.result)
-        elif ending.kind == "refused":
-            leases.fail(job, ending.value.notice)
-        elif ending.kind == "broke":
-            message = f"The job met an unexpected {ending.value}. The worker's log has the trace."
-            leases.retry(job, Notice(code="internal_error", message=message))
-        else:
-            leases.retry(job)
-
-    def _sweep(self, job: Job) -> None:
-        """Remove files that do not count: this attempt's if it lost, and all others' if it won."""
-        now = next(iter(self._store.jobs.where(jobs.c.id == job.id)), None)
-        if now is None or now.artifacts != job.attempt_prefix:
-            self._store.blobs.delete(job.attempt_prefix)
-        elif now.status == "succeeded" and job.kind != "part" and job.attempt > 1:
-            folders = {
-                "/".join(key.split("/")[:3]) for key in self._store.blobs.keys(prefix_of(job.id))
-            }
-            for folder in folders - {job.attempt_prefix, f"{prefix_of(job.id)}/upload"}:
-                self._store.blobs.delete(folder)
+        match ending:
+            case None:
+                leases.release(job)
+            case Done(result, []):
+                leases.succeed(job, result)
+            case Done(result, parts):
+                leases.fan_out(job, result, parts)
+            case PeakmixError():
+                leases.fail(job, ending.notice)
+            case UnexpectedError():
+                message = f"The job met an unexpected {ending}. The worker's log has the trace."
+                leases.retry(job, Notice(code="internal_error", message=message))
+            case _:
+                leases.retry(job)
 
     def _insist(self, step: Callable[[], Result]) -> Result:
         """Try for as long as a lease lasts. After that the reconciler takes the job back."""
@@ -131,10 +110,8 @@ class Supervisor:
     def _replace_child(self) -> None:
         self._child.kill()
         if not self._stopping.is_set():
-            self._child, self._warming = self._spawn(), True
+            self._start_child()
 
-    @staticmethod
-    def _spawn() -> Child:
-        child = Child()
-        child.start(work.warm_up)
-        return child
+    def _start_child(self) -> None:
+        self._child = Child()
+        self._warm = self._child.call(work.warm_up)

@@ -1,34 +1,39 @@
 """What the training process does for each kind of job. Files go under the attempt's own prefix."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow.parquet
 
 from models_store.job import Job
+from models_store.payloads import BatchRead, FitResult, JobResult, Part, PartResult
 from models_store.settings import Settings
 from models_store.store import Store, store_for
-from models_store.tables import jobs
-from peakmix.fitting.files import BLOCKS, LABELS, WORK
+from peakmix.fitting import files
 from peakmix.options import parse_options
 from peakmix.runtime.context import Context
 from peakmix.scoring.batch import Batch, report_on
-from peakmix.scoring.drift import BatchTally
 from peakmix.scoring.labels import write_parquet
 from peakmix.tables.spool import Spool
 from worker.child import report
 
-_MOST_PARTS = 64
+if TYPE_CHECKING:  # the API imports this module too, and must not load PyTorch
+    from peakmix.fitting.publish import Fitted
+
+_MOST_PARTS = 64  # enough for a fleet of workers; each is a row to claim and to join
 
 
 @dataclass(frozen=True)
 class Done:
-    result: dict[str, Any]
-    parts: list[list[str]] = field(default_factory=list)
-    """For a batch that fans out: the keys of each part's blocks."""
+    """Work that went well."""
+
+    result: JobResult
+    parts: list[Part] = field(default_factory=list)
+    """Into which a batch fans out."""
 
 
 def warm_up() -> bool:
@@ -44,10 +49,11 @@ def warm_up() -> bool:
 
 
 def run(settings: Settings, job: Job) -> Done:
+    """Do the job, and store its files."""
     store = store_for(settings)
     step = {
         "fit": _fit,
-        "recut": _fit,
+        "recut": _recut,
         "part": _score_part,
         "batch": _join_parts if job.artifacts else _read_batch,
     }
@@ -59,35 +65,34 @@ def run(settings: Settings, job: Job) -> Done:
 
 
 def _fit(store: Store, job: Job, scratch: Path, out: Path) -> Done:
-    from peakmix.fitting.fit import fit, recut
+    from peakmix.fitting.fit import fit
 
+    upload = store.blobs.fetch(str(job.upload), scratch / "upload")
+    fitted = fit(upload, job.given, out, store.context(report).within(0, 0.98))
+    store.keep_encoders(fitted.model)
+    return _stored(fitted)
+
+
+def _recut(store: Store, job: Job, scratch: Path, out: Path) -> Done:
+    from peakmix.fitting.fit import recut
+
+    source, given = store.jobs.source_of(job), job.given
+    model, upload = store.model(source), None
+    store.blobs.fetch_folder(source.file(files.WORK), out / files.WORK)
+    if model.featurizers and job.upload in store.blobs.keys(str(job.upload).rpartition("/")[0]):
+        upload = store.blobs.fetch(str(job.upload), scratch / "upload")
+    assert given.k
     context = store.context(report).within(0, 0.98)
-    if job.kind == "fit":
-        fitted = fit(
-            store.blobs.fetch(str(job.upload), scratch / "upload"),
-            parse_options(job.options),
-            out,
-            context,
-        )
-        store.keep_encoders(fitted.model)
-    else:
-        source = store.jobs.source_of(job)
-        model, upload = store.model(source), None
-        store.blobs.fetch_folder(source.file(WORK), out / WORK)
-        if model.featurizers and job.upload in store.blobs.keys(str(job.upload).rpartition("/")[0]):
-            upload = store.blobs.fetch(str(job.upload), scratch / "upload")
-        fitted = recut(model, job.options["k"], job.options.get("view", 0), out, context, upload)
+    return _stored(recut(model, given.k, given.view, out, context, upload))
+
+
+def _stored(fitted: "Fitted") -> Done:
     report("storing", 0.98)
-    summary = {
-        "options": fitted.options.model_dump(),
-        "table": fitted.model.table.summary().model_dump(),
-    }
+    table = fitted.model.table.summary()
     return Done(
-        summary
-        | {
-            "warnings": [w.model_dump() for w in fitted.warnings],
-            "unusable": [u.model_dump() for u in fitted.unusable],
-        }
+        FitResult(
+            options=fitted.options, table=table, warnings=fitted.warnings, unusable=fitted.unusable
+        )
     )
 
 
@@ -95,39 +100,33 @@ def _read_batch(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     model = store.model(store.jobs.source_of(job))
     upload = store.blobs.fetch(str(job.upload), scratch / "upload")
     context = store.context(report).within(0, 0.5)
-    batch = Batch.read(model, upload, parse_options(job.options).table, out / BLOCKS, context)
-    if len(blocks := batch.blocks) == 1:
-        write_parquet(batch.labels(), out / LABELS)
-        blocks.paths[0].unlink()
-        return Done(batch.report().model_dump())
-    result = {"warnings": [each.model_dump() for each in batch.warnings]}
-    keys = [f"{job.attempt_prefix}/{BLOCKS}/{path.name}" for path in blocks.paths]
+    batch = Batch.read(model, upload, job.given.table, out / files.BLOCKS, context)
+    if len(batch.blocks) == 1:
+        write_parquet(batch.labels(), out / files.LABELS)
+        batch.blocks.paths[0].unlink()
+        return Done(batch.report())
+    keys = [f"{job.attempt_prefix}/{files.BLOCKS}/{path.name}" for path in batch.blocks.paths]
+    shares = np.array_split(keys, min(len(keys), _MOST_PARTS))
     return Done(
-        result, [part.tolist() for part in np.array_split(keys, min(len(keys), _MOST_PARTS))]
+        BatchRead(rows=sum(block.num_rows for block in batch.blocks), warnings=batch.warnings),
+        [Part(position=at, blocks=share.tolist()) for at, share in enumerate(shares)],
     )
 
 
 def _score_part(store: Store, job: Job, scratch: Path, out: Path) -> Done:
-    for key in job.options["blocks"]:
-        store.blobs.fetch(key, scratch / BLOCKS / Path(key).name)
-    batch = Batch(store.model(store.jobs.source_of(job)), Spool(scratch / BLOCKS))
-    write_parquet(batch.labels(), out / LABELS)
-    return Done({"tallies": [each.model_dump() for each in batch.tallies]})
+    for key in job.part.blocks:
+        store.blobs.fetch(key, scratch / files.BLOCKS / Path(key).name)
+    batch = Batch(store.model(store.jobs.source_of(job)), Spool(scratch / files.BLOCKS))
+    write_parquet(batch.labels(), out / files.LABELS)
+    return Done(PartResult(tallies=batch.tallies))
 
 
 def _join_parts(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     report("joining", 0.95)
-    parts = sorted(
-        store.jobs.where(jobs.c.parent_id == job.id), key=lambda part: part.options["position"]
-    )
-    files = (
-        pyarrow.parquet.ParquetFile(store.blobs.fetch(part.file(LABELS), scratch / part.id))
-        for part in parts
-    )
-    write_parquet((block for file in files for block in file.iter_batches()), out / LABELS)
-    tallies = [BatchTally(**each) for part in parts for each in (part.result or {})["tallies"]]
-    return Done(
-        report_on(
-            store.model(store.jobs.source_of(job)), (job.result or {})["warnings"], tallies
-        ).model_dump()
-    )
+    parts = store.jobs.parts_of(job)
+    paths = (store.blobs.fetch(part.file(files.LABELS), scratch / part.id) for part in parts)
+    blocks = (pyarrow.parquet.ParquetFile(path).iter_batches() for path in paths)
+    write_parquet(chain.from_iterable(blocks), out / files.LABELS)
+    tallies = [each for part in parts for each in part.result_as(PartResult).tallies]
+    model = store.model(store.jobs.source_of(job))
+    return Done(report_on(model, job.result_as(BatchRead).warnings, tallies))

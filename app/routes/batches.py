@@ -51,10 +51,10 @@ def create_batch(
         workspace,
         "batch",
         file.file,
+        filename_of(file),
+        given,
         idempotency_key or None,
-        options=given.model_dump(include={"table"}),
-        source_id=source.id,
-        filename=filename_of(file),
+        source.id,
     )
     after.add_task(services.broker.wake)
     return BatchView.of(batch)

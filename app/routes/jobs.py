@@ -22,10 +22,10 @@ from app.routes.results import get_clusters
 from app.services import Shared, Workspace
 from app.views import JobPage, JobView
 from models_store.job import MODEL_KINDS
+from models_store.upkeep import NO_GPU
 from peakmix.errors import PeakmixError
 from peakmix.options import ClusterCount, ViewId, parse_options, unknown_view
 from peakmix.results.table import Inspection
-from worker.reconciler import NO_GPU
 
 router = APIRouter(tags=["Jobs"])
 
@@ -58,9 +58,8 @@ def create_job(
     if given.device == "cuda" and not any(services.store.leases.live_workers()):
         raise PeakmixError(NO_GPU.code, NO_GPU.message)
     job = services.store.jobs.submit(
-        workspace, "fit", file.file, idempotency_key or None,
-        options=given.model_dump(), device=given.device, filename=filename_of(file),
-    )  # fmt: skip
+        workspace, "fit", file.file, filename_of(file), given, idempotency_key or None
+    )
     after.add_task(services.broker.wake)
     response.headers["Location"] = f"/jobs/{job.id}"
     return JobView.of(job)

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Path
@@ -10,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from app.pooled import map_old_to_new
 from app.services import Shared, Workspace
-from models_store.names import History
+from models_store.names import History, Version
 from peakmix.errors import PeakmixError
 from peakmix.results.clusters import Move
 
@@ -20,11 +19,6 @@ Name = Annotated[str, Path(pattern=r"^\w[\w .-]*$", max_length=100)]
 
 class Target(BaseModel, extra="forbid"):
     job_id: str
-
-
-class Version(BaseModel):
-    job_id: str
-    since: datetime
 
 
 class NamedModel(BaseModel):
@@ -44,8 +38,7 @@ class NamedModels(BaseModel):
     models: list[NamedModel]
 
 
-def _view(name: str, history: History) -> NamedModel:
-    versions = [Version(**each) for each in history]
+def _view(name: str, versions: History) -> NamedModel:
     previous = versions[1].job_id if len(versions) > 1 else None
     return NamedModel(
         name=name, job_id=versions[0].job_id, previous_job_id=previous, history=versions

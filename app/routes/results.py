@@ -12,6 +12,7 @@ from app.pooled import lay_out_map
 from app.routes.common import LABELS_ANSWER, Format, download, labels_of
 from app.services import Shared, Workspace
 from models_store.job import Job, not_found
+from models_store.payloads import FitResult
 from peakmix.columns.registry import TYPES
 from peakmix.fitting import files
 from peakmix.fitting.files import preview_name
@@ -106,9 +107,9 @@ async def get_map(job: Finished, services: Shared) -> Response:
 )
 def get_example(row: int, job: Finished, services: Shared, column: str | None = None) -> Response:
     """An example's thumbnail, clip or text. `column` defaults to the first that holds any."""
-    for place, each in enumerate((job.result or {})["table"]["columns"]):
-        media_type = TYPES[each["type"]].preview_type
-        if each["used"] and media_type and column in (None, each["name"]) and 0 < row < 1 << 40:
+    for place, each in enumerate(job.result_as(FitResult).table.columns):
+        media_type = TYPES[each.type].preview_type
+        if each.used and media_type and column in (None, each.name) and 0 < row < 1 << 40:
             with suppress(FileNotFoundError):
                 content = services.store.blobs.get(
                     job.file(f"{files.PREVIEWS}/{preview_name(place, row)}")
