@@ -7,27 +7,24 @@ import numpy as np
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
 
-_GAIN = 1.25
+_GAIN = 1.25  # about what a one-hot column weighs, beside a standardised number
 
 
 def principal_axes(centered: Floats, count: int) -> Floats:
-    """Up to `count` directions of greatest variance, as columns.
+    """Up to `count` directions of greatest variance, as columns; none that is only rounding."""
+    from sklearn.utils.extmath import randomized_svd, svd_flip  # scoring does without them
 
-    A wide matrix is first narrowed by subspace iteration (Halko, Martinsson and Tropp 2011).
-    """
-    rows, width = centered.shape
-    if width <= 4 * count:
-        basis = np.eye(width, dtype=centered.dtype)
+    if centered.shape[1] <= 4 * count:  # so narrow that the exact way is also the quickest
+        exact = centered.astype(np.float64)
+        _, variance, axes = np.linalg.svd(exact.T @ exact, hermitian=True)
     else:
-        basis = np.random.default_rng(0).standard_normal((width, count + 16)).astype(centered.dtype)
-        for _ in range(3):
-            basis = np.linalg.qr(centered.T @ (centered @ basis)).Q
-    narrow = (centered @ basis).astype(np.float64)
-    variance, axes = np.linalg.eigh(narrow.T @ narrow)
-    real = max(1, min(count, rows, int((variance > 1e-9 * variance[-1]).sum())))
-    axes = basis @ axes[:, ::-1][:, :real]
-    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(real)])
-    return np.asarray(axes * signs, centered.dtype)
+        _, spread, axes = randomized_svd(
+            centered, count, n_oversamples=16, n_iter=2, random_state=0,
+            power_iteration_normalizer="QR",
+        )  # fmt: skip
+        variance = spread**2
+    real = max(1, min(count, len(centered), int((variance > 1e-9 * variance[0]).sum())))
+    return np.asarray(svd_flip(None, axes[:real], u_based_decision=False)[1].T, centered.dtype)
 
 
 class Reducer(Stored, frozen=True):

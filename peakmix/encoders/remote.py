@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from peakmix.peaks.metric import squared_distances
 from peakmix.runtime.arrays import Indexes, Values
 from peakmix.runtime.stored import Array, Stored
+
+FURTHEST = 1e6  # in scaled units; its square still leaves float64 four decimals
 
 
 class RemoteGroups(Stored, frozen=True):
@@ -31,7 +34,9 @@ class RemoteGroups(Stored, frozen=True):
 
     def _leads(self, z: Values) -> Values:
         """By how much each centre's squared distance is the smaller. Blanks count for neither."""
-        known, places = ~np.isnan(z), np.vstack([self.anchors, self.centers])
-        squared = known.astype(z.dtype) @ (places**2).T - 2 * np.where(known, z, 0) @ places.T
+        blank, places = np.isnan(z), np.vstack([self.anchors, self.centers])
+        # The clip keeps an absurd value from cancelling every digit of the difference.
+        squared = squared_distances(np.where(blank, 0, z).clip(-FURTHEST, FURTHEST), places)
+        squared -= blank.astype(z.dtype) @ (places**2).T
         ordinary, remote = np.split(squared, [len(self.anchors)], axis=1)
         return np.asarray(ordinary.min(axis=1, keepdims=True) - remote)

@@ -1,9 +1,15 @@
-"""Dates and times in their usual spellings, as seconds since 1970 (or since midnight)."""
+"""Dates and times in their usual spellings, as seconds since 1970 (or since midnight).
+
+dateutil reads them. The patterns only say which cells are worth asking it about: it would make a
+date of `5` or `may`, and takes 17 s for a million cells, which Arrow matches in a fraction of one.
+"""
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+from dateutil import parser
+
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
@@ -38,57 +44,59 @@ DAY_FIRST = (
 MONTH_FIRST = rf"{_WEEKDAY}\d\d?[-/.]{_OVER_12}[-/.]{_YEAR}{_THEN_TIME}"
 EITHER_WAY = rf"{_WEEKDAY}{_UP_TO_12}[-/.]{_UP_TO_12}[-/.]{_YEAR}{_THEN_TIME}"
 
-_FLAGS = re.ASCII | re.IGNORECASE
-_PARTS = re.compile(f"{_WEEKDAY}(?P<date>{_DATE})(?:(?:t|,? +)(?P<time>{_TIME}))?", _FLAGS)
-_CLOCK = re.compile(
-    r"(\d+)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?"
-    r"(?: ?(?:z|utc|gmt|([-+])(\d\d):?(\d\d)?))?",
-    _FLAGS,
+
+_PARTS = re.compile(
+    f"{_WEEKDAY}(?P<date>{_DATE})(?:(?:t|,? +)(?P<time>{_TIME}))?|(?P<alone>{_TIME})",
+    re.ASCII | re.IGNORECASE,
 )
+_IN_DOUBT = re.compile(r"(\d\d?)[-/.]\d")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-DAY_SECONDS = 86_400
+_DAY_SECONDS = 86_400
+
+
+class _Posix(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """The default goes by today's date, and a stored model must read alike in any year."""
+        return year if century_specified or year > 99 else year + (2000 if year < 69 else 1900)
+
+
+_PARSER = parser.parser(_Posix())
 
 
 def parse_datetime(text: str, day_first: bool) -> float | None:
     """Seconds, if the trimmed cell is a date, a time or both. No zone means UTC."""
-    parts = _PARTS.fullmatch(text)
-    if parts is None:
-        return _seconds(text)
+    if not (parts := _PARTS.fullmatch(text)):
+        return None
+    date, time = parts["date"], parts["time"] or parts["alone"]
     try:
-        day = datetime(*_year_month_day(parts["date"], day_first), tzinfo=UTC)
+        return (_midnight(date, day_first) if date else 0) + (_seconds(time) if time else 0)
     except ValueError:
         return None
-    return day.timestamp() + (_seconds(parts["time"] or "") or 0)
 
 
 def spell_datetime(seconds: float) -> str:
+    """In ISO 8601, without a date or a time that says nothing."""
     moment = _EPOCH + timedelta(seconds=round(seconds))
-    if 0 <= seconds < DAY_SECONDS:
+    if 0 <= seconds < _DAY_SECONDS:
         return moment.strftime("%H:%M:%S")
     return moment.isoformat()[:19].removesuffix("T00:00:00")
 
 
-def _seconds(text: str) -> float | None:
-    clock = _CLOCK.fullmatch(text)
-    if clock is None:
-        return None
-    hours, minutes, seconds, half, sign, zone_hours, zone_minutes = clock.groups("")
-    hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
-    zone = int(f"{sign}1") * (int(zone_hours or 0) * 60 + int(zone_minutes or 0))
-    return (hour * 60 + int(minutes) - zone) * 60 + float(seconds.replace(",", ".") or 0)
+@lru_cache(maxsize=1 << 16)
+def _midnight(date: str, day_first: bool) -> float:
+    first = _IN_DOUBT.match(date)
+    parts = "-".join(re.findall(rf"\d+|{_MONTH}", date.lower())).replace(".", "")
+    day = _PARSER.parse(parts, _EPOCH, dayfirst=bool(first and day_first))
+    if first and int(first[1]) != (day.day if day_first else day.month):
+        raise ValueError("dateutil fell back on the other order")
+    return day.timestamp()
 
 
-def _year_month_day(date: str, day_first: bool) -> tuple[int, int, int]:
-    digits = re.findall(r"\d+", date)
-    numbers = [int(part) for part in digits]
-    if name := re.search(_MONTH, date, _FLAGS):
-        month = _MONTHS.index(name[0][:3].lower()) + 1
-        day = numbers[0] if len(numbers) > 1 else 1
-    elif len(digits[0]) == 4:
-        return numbers[0], numbers[1], numbers[2] if len(numbers) > 2 else 1
-    else:
-        day, month = numbers[:2] if day_first else numbers[1::-1]
-    year = numbers[-1]
-    if len(digits[-1]) == 2:
-        year += 2000 if year < 69 else 1900  # the POSIX rule
-    return year, month, day
+@lru_cache(maxsize=_DAY_SECONDS)
+def _seconds(time: str) -> float:
+    """dateutil does not know `12.30.00` or `24:00`, and takes the `m` of `p.m.` for a zone."""
+    time = re.sub(r"^(\d+)\.(\d\d)\.", r"\1:\2:", time.lower()).replace(",", ".")
+    time = re.sub(r"(?<=[apm])\.|z|utc|gmt", "", time)
+    if time.startswith("24:"):
+        return _DAY_SECONDS + _seconds(f"00{time[2:]}")
+    return _PARSER.parse(time, _EPOCH).timestamp()

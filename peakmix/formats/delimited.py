@@ -1,7 +1,8 @@
 """CSV and its relatives.
 
-Arrow reads a regular file fast. From the first irregular block on, the `csv` module takes over,
-since it knows line numbers and accepts quotes after a space.
+Two libraries' parsers are needed. Arrow cannot pad a short row, give a row's line, or read a quote
+after a space. The `csv` module can, but alone it takes eleven times as long to inspect a file of
+300,000 rows. So Arrow reads for as long as the file is regular, and the `csv` module after that.
 """
 
 import csv

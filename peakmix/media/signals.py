@@ -13,10 +13,13 @@ from scipy import fft
 from peakmix.media.decode import SAMPLE_RATE
 from peakmix.runtime.arrays import Floats
 
-SIDE = 32
-FRAMES = 8
-_CELL, _ANGLES, _COLOR_SIDE, _MOTION_SIDE = 4, 9, 8, 16
-_WINDOW, _HOP, _BANDS, _STEPS, _CEPSTRA = 512, 160, 40, 12, 13
+# Stored models rely on every figure here, so a change is a change of format.
+SIDE, FRAMES = 32, 8  # enough for an outline, and for the gist of a movement
+_CELL, _ANGLES = 4, 9  # as in histograms of oriented gradients, scaled to this side
+_COLOR_SIDE, _MOTION_SIDE = 8, 16  # coarse, so that a small shift changes little
+_WINDOW, _HOP, _BANDS, _CEPSTRA = 512, 160, 40, 13  # the custom for speech at 16 kHz
+_LOWEST_HERTZ = 60  # below it lies the hum of the mains
+_STEPS = 12  # a few for each sound of a word
 _QUIET = 1e-3
 """A frame with less of the loudest frame's energy than this is silence."""
 
@@ -75,9 +78,7 @@ def audio_features(samples: NDArray[np.float32]) -> Floats:
 
 @cache
 def _mel_filters() -> Floats:
-    corners = 700 * np.expm1(
-        np.linspace(np.log1p(60 / 700), np.log1p(SAMPLE_RATE / 2 / 700), _BANDS + 2)
-    )
-    hertz = np.fft.rfftfreq(_WINDOW, 1 / SAMPLE_RATE)
-    triangles = [np.interp(hertz, corners[at : at + 3], [0, 1, 0]) for at in range(_BANDS)]
-    return np.array(triangles, np.float32).T
+    from transformers.audio_utils import mel_filter_bank  # slow, and pictures do without it
+
+    bank = mel_filter_bank(_WINDOW // 2 + 1, _BANDS, _LOWEST_HERTZ, SAMPLE_RATE / 2, SAMPLE_RATE)
+    return np.asarray(bank, np.float32)

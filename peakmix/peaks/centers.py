@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmix.peaks.metric import inner, paired_inner
+from peakmix.peaks.metric import squared_distances
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
 
@@ -54,19 +54,14 @@ class Centers(Stored, frozen=True):
         return np.searchsorted(self.owner, np.arange(self.k))
 
     @cached_property
-    def _norms(self) -> Floats:
-        points = self.points.astype(np.float64)
-        return paired_inner(points, points, self.splits)
+    def _precise(self) -> Floats:
+        return self.points.astype(np.float64)  # float32 would cancel near a centre
 
     def distances(self, points: Floats) -> Floats:
         """From each point to the nearest centre of each cluster."""
-        points = points.astype(np.float64, copy=False)  # float32 would cancel near a centre
-        squared = inner(points, self.points, self.splits)
-        squared *= -2
-        squared += self._norms
+        squared = squared_distances(points.astype(np.float64), self._precise, self.splits)
         if len(self._firsts) < len(self.owner):
             squared = np.minimum.reduceat(squared, self._firsts, axis=1)
-        squared += paired_inner(points, points, self.splits)[:, None]
         return np.asarray(np.sqrt(np.abs(squared, out=squared), out=squared))
 
     def nearest(self, points: Floats) -> Nearest:

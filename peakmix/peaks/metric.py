@@ -28,7 +28,17 @@ def paired_inner(a: Matrix, b: Matrix, splits: Sequence[int]) -> Matrix:
     return reduce(imul, ((a[..., part] * b[..., part]).sum(-1) for part in _factors(splits)))  # type: ignore[no-any-return]
 
 
+def squared_distances(a: Matrix, b: Matrix, splits: Sequence[int] = ()) -> Matrix:
+    """From each row of `a` to each row of `b`. Rounding can put a zero on either side."""
+    squared = inner(a, b, splits)
+    squared *= -2
+    squared += paired_inner(b, b, splits)
+    squared += paired_inner(a, a, splits)[:, None]
+    return squared
+
+
 def paired_squared_distances(a: Matrix, b: Matrix, splits: Sequence[int]) -> Matrix:
+    """From each row of `a` to the same row of `b`."""
     if not splits:
         gap = a - b
         return (gap * gap).sum(-1)  # type: ignore[no-any-return]

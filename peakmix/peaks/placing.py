@@ -3,8 +3,7 @@
 import numpy as np
 
 from peakmix.peaks.centers import Centers
-from peakmix.peaks.refine import nearest_mean
-from peakmix.peaks.tree import sums_by
+from peakmix.peaks.refine import means_of, nearest_mean
 from peakmix.runtime.arrays import Floats, Indexes
 
 _KEPT = 0.99
@@ -16,7 +15,7 @@ _FLOOR = 0.01  # of the mean variance, so that a direction with no spread is not
 
 def straightened(points: Floats, labels: Indexes) -> Floats | None:
     """A linear map that makes the clusters round, if their means then give more of them back."""
-    means = sums_by(labels, points) / np.bincount(labels)[:, None]
+    means = means_of(labels, points)
     variance, axes = np.linalg.eigh(np.atleast_2d(np.cov((points - means[labels]).T, bias=True)))
     turn = axes / np.sqrt(variance.clip(0) + _FLOOR * points.var(axis=0).mean() + 1e-12)
     turn /= np.sqrt((points @ turn).var(axis=0).sum()) or 1
@@ -26,7 +25,7 @@ def straightened(points: Floats, labels: Indexes) -> Floats | None:
 
 def kept_by_means(points: Floats, labels: Indexes) -> float:
     """The share of the points that lie nearest to their own cluster's mean."""
-    means = sums_by(labels, points) / np.bincount(labels)[:, None]
+    means = means_of(labels, points)
     return float((nearest_mean(points, means)[0] == labels).mean())
 
 
@@ -35,7 +34,7 @@ def place_centers(points: Floats, labels: Indexes, basins: Indexes) -> Centers:
     cells, sizes = labels, np.bincount(labels)
     for attempt in range(_ROUNDS):
         firsts, cells = np.unique(cells, return_index=True, return_inverse=True)[1:]
-        means = sums_by(cells, points) / np.bincount(cells)[:, None]
+        means = means_of(cells, points)
         centers = Centers.of(means, labels[firsts], [])
         strays = centers.nearest(points).cluster != labels
         if (np.bincount(labels, strays) <= (1 - _KEPT) * sizes).all():

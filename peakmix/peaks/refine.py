@@ -1,6 +1,9 @@
 """Ways to polish a partition, and to tell how alike two partitions are."""
 
+import warnings
+
 import numpy as np
+from scipy.cluster.vq import kmeans2, vq
 
 from peakmix.peaks.tree import sums_by
 from peakmix.runtime.arrays import Floats, Indexes
@@ -11,25 +14,27 @@ def renumbered(labels: Indexes) -> Indexes:
     return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])
 
 
+def means_of(labels: Indexes, points: Floats) -> Floats:
+    """Of each cluster."""
+    return np.asarray(sums_by(labels, points) / np.bincount(labels)[:, None])
+
+
 def nearest_mean(points: Floats, means: Floats) -> tuple[Indexes, Floats]:
     """Each point's nearest of a few means, and the squared distance to it."""
-    means = means.astype(points.dtype)
-    excess = (means**2).sum(axis=1)[:, None] - 2 * means @ points.T
-    return excess.argmin(axis=0), excess.min(axis=0) + np.einsum("ij,ij->i", points, points)
+    nearest, distance = vq(points, means.astype(points.dtype), check_finite=False)
+    return nearest.astype(np.intp), distance**2
 
 
 def by_means(points: Floats, labels: Indexes, rounds: int = 12) -> Indexes:
-    """Lloyd's iteration."""
-    for _ in range(rounds):
-        means = (sums_by(labels, points) / np.bincount(labels)[:, None]).astype(np.float32)
-        moved = renumbered(((means**2).sum(axis=1) - 2 * points @ means.T).argmin(axis=1))
-        if np.array_equal(moved, labels):
-            break
-        labels = moved
-    return labels
+    """k-means from the given clusters. Any that it leaves empty are dropped."""
+    start = means_of(labels, points).astype(points.dtype)
+    with warnings.catch_warnings(action="ignore"):  # of those that are empty
+        found = kmeans2(points, start, rounds, minit="matrix", check_finite=False)[1]
+    return renumbered(found)
 
 
 def overlaps(a: Indexes, b: Indexes) -> Floats:
+    """How many points each cluster of `a` shares with each of `b`."""
     shape = a.max() + 1, b.max() + 1
     return np.bincount(a * shape[1] + b, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
 

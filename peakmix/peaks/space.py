@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from peakmix.peaks.metric import inner, paired_inner, paired_squared_distances
+from peakmix.peaks.metric import paired_inner, paired_squared_distances, squared_distances
 from peakmix.runtime.arrays import Floats, Indexes
 from peakmix.runtime.devices import linear
 
@@ -30,13 +30,13 @@ class Space:
         # Centring shrinks the norms, and with them what cancellation can lose.
         moved = points if splits else points - points.mean(axis=0, dtype=np.float64)
         self._x = torch.tensor(moved, dtype=dtype, device=self.device)
-        self._norms = paired_inner(self._x, self._x, splits)[:, None]
-        self.rounding = 8 * torch.finfo(dtype).eps * float(self._norms.max())
+        norms = paired_inner(self._x, self._x, splits)[:, None]
+        self.rounding = 8 * torch.finfo(dtype).eps * float(norms.max())
         """About the most by which a tile's entry can be wrong."""
-        if not splits:  # one product then gives |a|^2 - 2ab + |b|^2
-            ones = torch.ones_like(self._norms)
-            self._left = torch.hstack([self._x, self._norms, ones])
-            self._right = torch.hstack([-2 * self._x, ones, self._norms])
+        if not splits:  # one product then gives all three terms of `squared_distances`
+            ones = torch.ones_like(norms)
+            self._left = torch.hstack([self._x, norms, ones])
+            self._right = torch.hstack([-2 * self._x, ones, norms])
         # A CPU's tile fits its cache; a GPU's is large enough to keep it busy.
         self.tile_rows, self.tile_columns = (8192, 16384) if self._x.is_cuda else (512, 1024)
 
@@ -53,8 +53,7 @@ class Space:
         """Squared distances times `factor`. Rounding can put a zero on either side."""
         if not self.splits:
             return linear(self._left[rows] * factor, self._right[columns])
-        products = inner(self._x[rows], self._x[columns], self.splits)
-        return products.mul_(-2).add_(self._norms[rows]).add_(self._norms[columns].T).mul_(factor)
+        return squared_distances(self._x[rows], self._x[columns], self.splits).mul_(factor)
 
     def strips(self) -> Iterator[tuple[slice, Tensor]]:
         """Tiles that reach across all points."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peakmix.peaks.metric import inner, paired_inner
+from peakmix.peaks.metric import squared_distances
 from peakmix.results.plots import Map, MapPoint
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
@@ -33,8 +33,7 @@ class MapPoints(Stored, frozen=True):
         plane = np.pad(points, [(0, 0), (0, 2)])[:, :2]
         if points.shape[1] <= 2 or len(np.unique(points, axis=0)) < 10:
             return plane
-        norms = paired_inner(points, points, self.splits)
-        distances = np.sqrt(np.abs(norms[:, None] + norms - 2 * inner(points, points, self.splits)))
+        distances = np.sqrt(np.abs(squared_distances(points, points, self.splits)))
         start = (plane - plane.mean(axis=0)) / (plane.std() or 1) * 1e-4
         perplexity = min(30, (len(points) - 1) / 3)
         tsne = TSNE(

@@ -3,13 +3,11 @@
 import math
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from peakmix.columns.base.scalar import Scalar
 from peakmix.results.clusters import Estimate, Outcome
 from peakmix.runtime.arrays import Indexes, Values
-
-_Z = 1.959964
 
 
 def summarize_outcome(
@@ -31,10 +29,8 @@ def summarize_outcome(
 def _rate(hits: int, count: int) -> Estimate:
     if not count:
         return Estimate(value=None, count=0, low=None, high=None)
-    middle = (hits + _Z**2 / 2) / (count + _Z**2)
-    half = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
     rate = hits / count
-    low, high = min(rate, max(0, middle - half)), max(rate, min(1, middle + half))
+    low, high = stats.binomtest(hits, count, rate).proportion_ci(method="wilson")
     return Estimate(value=rate, count=hits, low=low, high=high)
 
 

@@ -77,7 +77,7 @@ def plan_featurizers(
 ) -> dict[str, Featurizer]:
     """Let each text or media column choose how it is embedded."""
     columns = embedded_of(features)
-    if columns and not (find_spec("PIL") and find_spec("av")):
+    if columns and not all(map(find_spec, ("PIL", "av", "transformers"))):
         message = "Text and media need the `media` extra: pip install '.[media]' in the checkout."
         raise PeakmixError("media_not_installed", message)
     open_file, pretrained = partial(read_cell, raw.source.archive), options.features == "pretrained"

@@ -7,9 +7,9 @@ from peakmix.methods.auto.marginals import FEW_VALUES, mostly_amounts
 from peakmix.methods.auto.spaces import fit_inputs, linear_space
 from peakmix.methods.auto.structure import Structure
 from peakmix.methods.base import Sample
+from peakmix.peaks.metric import squared_distances
 from peakmix.peaks.partitions import Partitions
-from peakmix.peaks.refine import renumbered
-from peakmix.peaks.tree import sums_by
+from peakmix.peaks.refine import means_of, renumbered
 from peakmix.runtime.arrays import Floats, Indexes
 
 _LEAST_ROWS, _LEAST_ROWS_OF_AMOUNTS = 500, 1000  # among fewer, real groups too often pass
@@ -39,8 +39,8 @@ def _amounts(sample: Sample) -> bool:
 
 def deepest_valley(points: Floats, labels: Indexes) -> float:
     """From 0 to 1: by how much the density falls on the way from a cluster to its nearest other."""
-    means = sums_by(labels, points) / np.bincount(labels)[:, None]
-    apart = np.linalg.norm(means[:, None] - means, axis=2) + np.diag(np.full(len(means), np.inf))
+    means = means_of(labels, points)
+    apart = squared_distances(means, means) + np.diag(np.full(len(means), np.inf))
     way, depths = np.linspace(-0.25, 1.25, 31)[:, None], []
     for a, b in enumerate(apart.argmin(axis=1)):
         pair, step = (labels == a) | (labels == b), means[b] - means[a]

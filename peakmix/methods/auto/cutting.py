@@ -12,8 +12,9 @@ from peakmix.methods.survey import Grouping, Survey
 from peakmix.peaks.centers import Centers
 from peakmix.peaks.levels import choose_level
 from peakmix.peaks.placing import place_centers, straightened
+from peakmix.peaks.refine import means_of
 from peakmix.peaks.space import Space
-from peakmix.peaks.tree import grow_tree, sums_by
+from peakmix.peaks.tree import grow_tree
 from peakmix.tables.typed import Rows
 
 _BASINS = 128
@@ -84,7 +85,7 @@ def _with_remote(cut: Cut, remote: RemoteGroups, sample: Sample) -> Cut:
     )
     members = np.flatnonzero(group >= 0)
     points = embedding(sample.rows.take(members))
-    means = sums_by(group[members], points) / np.bincount(group[members])[:, None]
+    means = means_of(group[members], points)
     centers = Centers.of(
         np.vstack([np.pad(cut.centers.points, [(0, 0), (0, len(means))]), means]),
         np.r_[cut.centers.owner, cut.centers.k + np.arange(len(means))],

@@ -10,9 +10,9 @@ from peakmix.methods.auto.spaces import Spaces, make_spaces
 from peakmix.methods.auto.structure import Structure
 from peakmix.methods.base import Sample
 from peakmix.peaks.levels import Choice, choose_level
+from peakmix.peaks.refine import means_of
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
-from peakmix.peaks.tree import sums_by
 from peakmix.runtime.arrays import Floats, Indexes
 from peakmix.tables.typed import Rows
 
@@ -66,7 +66,7 @@ def _scored(space: Space, spaces: Spaces) -> Choice:
 
 def _are_cells(spaces: Spaces, labels: Indexes) -> bool:
     """Whether most clusters have a twin that differs in one category, as in a cross-tabulation."""
-    means, owners = sums_by(labels, spaces.x) / np.bincount(labels)[:, None], spaces.inputs.owners()
+    means, owners = means_of(labels, spaces.x), spaces.inputs.owners()
     twins = 0
     for at, mean in enumerate(means):
         squared = (np.delete(means, at, axis=0) - mean) ** 2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakmix.columns.base.scalar import scalars_of
-from peakmix.encoders.remote import RemoteGroups
+from peakmix.encoders.remote import FURTHEST, RemoteGroups
 from peakmix.methods.auto.marginals import resolution
 from peakmix.peaks.refine import by_means, nearest_mean, renumbered
 from peakmix.peaks.space import Space
@@ -32,7 +32,7 @@ def find_remote(ranked: Ranked, sample: Values) -> tuple[RemoteGroups | None, In
     groups = _anchored(sample, columns)
     positions = evenly(ranked.order, min(_SCAN_ROWS, _SCAN_CELLS // len(columns)))
     values = rows_at(ranked.blocks, positions, [ranked.features[at] for at in columns]).values
-    z = ((values - groups.shift) / groups.scale).clip(-1e6, 1e6)
+    z = ((values - groups.shift) / groups.scale).clip(-FURTHEST, FURTHEST)
     whole = ~np.isnan(z).any(axis=1)
     scan = _Scan(z[whole], groups.anchors, np.array(list(map(resolution, sample.T))) / groups.scale)
     if not (found := scan.groups()):
@@ -78,7 +78,6 @@ class _Scan:
     def __init__(self, z: Values, anchors: Values, units: Values) -> None:
         self._z, self._anchors, self._units = z, anchors, units
         self._distance = nearest_mean(z, anchors)[1]
-        self._norms = np.einsum("ij,ij->i", z, z)
 
     def groups(self) -> list[tuple[Values, float, Indexes]]:
         """Each group's centre, border and rows. The furthest go first, so as to hide no other."""
@@ -104,7 +103,7 @@ class _Scan:
         """The rows that are nearly closer to `center` than to any anchor, by how much, and the
         way from its nearest anchor to it."""
         away = center - self._anchors[nearest_mean(center[None], self._anchors)[0][0]]
-        lead = self._distance - self._norms + self._z @ (2 * center) - center @ center
+        lead = self._distance - nearest_mean(self._z, center[None])[1]
         rows = np.flatnonzero(free & (lead > -(away @ away) / 2))
         return rows, lead[rows], away
 
