@@ -28,12 +28,15 @@ _PROXY_HEADERS = {
 
 @lru_cache(maxsize=64)
 def is_loopback(host: str) -> bool:
+    """Whether a host's name or address means this machine."""
     with suppress(ValueError):
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     return host.lower() == "localhost"
 
 
 class Access:
+    """The keys, as they stood a moment ago."""
+
     def __init__(self, keys: Keys) -> None:
         self._keys, self._reading = keys, asyncio.Lock()
         self._read()

@@ -20,6 +20,8 @@ from worker.reconciler import start_reconciler
 
 
 def create_app(services: Services) -> ASGIApp:
+    """The routes and the page, behind the gate."""
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         start_reconciler(services.store, services.broker, services.stopping)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def main() -> None:
+    """Run a subcommand. A fault that the user can mend ends as one line, with no trace."""
     arguments = _parser().parse_args()
     from pydantic import ValidationError
 

@@ -13,7 +13,7 @@ from peakmix.errors import PeakmixError, too_large
 from worker.logs import event
 
 _UPLOADS = ("/jobs", "/inspect", "/batches")
-_SMALL_BODY = 1 << 20
+_SMALL_BODY = 1 << 20  # far more than any JSON body but that of `/assign` needs
 _PAGE_POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     b"img-src 'self' blob:; media-src blob:; base-uri 'none'; form-action 'none'; "
@@ -23,10 +23,13 @@ _HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"privat
 
 
 class Gate:
+    """Checks who asks and how much is sent, and adds the headers, metrics and log line."""
+
     def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app, self._services, self._access = app, services, Access(services.store.keys)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Whatever goes wrong before an answer has begun becomes a problem document."""
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         started, status, path, method = time.perf_counter(), 0, scope["path"], scope["method"]

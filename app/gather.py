@@ -17,6 +17,7 @@ class Gatherer:
     def assign(
         self, assigner: Assigner, records: list[Any], explain: bool
     ) -> asyncio.Future[list[Answer]]:
+        """The answers come at the end of this turn of the loop."""
         loop = asyncio.get_running_loop()
         if not self._waiting:
             loop.call_soon(self._flush)

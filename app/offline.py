@@ -24,6 +24,7 @@ from peakmix.scoring.labels import as_csv, write_parquet
 def fit_file(
     file: Path, options: str | None, flags: dict[str, Any], model: Path | None, labels: Path | None
 ) -> None:
+    """`flags` override the `options`, which are JSON."""
     given = parse_options(parse_options(options).model_dump() | flags)
     model = model or Path(file.name).with_suffix(".peakmix")
     _check_targets([file], model, labels)
@@ -39,6 +40,7 @@ def fit_file(
 
 
 def assign_file(model_path: Path, file: Path, options: str | None, labels: Path | None) -> None:
+    """The labels go to standard output unless a path is given, and the rest to standard error."""
     _check_targets([model_path, file], labels)
     model, given = load(model_path).stored, parse_options(options).table
     with (
@@ -62,6 +64,7 @@ def assign_file(model_path: Path, file: Path, options: str | None, labels: Path 
 
 
 def summary(result: Clusters) -> str:
+    """The clusters, for a terminal."""
     rows = sum(cluster.size for cluster in result.clusters)
     lines = [
         f"{result.k} cluster{'s' * (result.k > 1)} in {rows:,} rows; structure: "

@@ -16,15 +16,18 @@ from peakmix.tables.reading import inspect
 
 
 def inspect_file(settings: Settings, path: str, options: Options) -> Inspection:
+    """How a fit would read an upload."""
     return inspect(Path(path), options, store_for(settings).context())
 
 
 def lay_out_map(settings: Settings, job: Job) -> bytes:
+    """A job's map, as JSON."""
     points = MapPoints.from_bytes(store_for(settings).blobs.get(job.file(MAP_POINTS)))
     return points.lay_out().model_dump_json().encode()
 
 
 def map_old_to_new(settings: Settings, old: Job, new: Job) -> list[Move]:
+    """Where the rows of one job's clusters go in another's."""
     store = store_for(settings)
     with TemporaryDirectory() as folder:
         store.blobs.fetch_folder(old.file(WORK), Path(folder) / WORK)

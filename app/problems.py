@@ -19,9 +19,11 @@ MEDIA_TYPE = "application/problem+json"
 
 
 class Problem(BaseModel):
-    type: str = "about:blank"
-    title: str
-    status: int
+    """An error, as in RFC 9457."""
+
+    type: str = Field("about:blank", description="Always `about:blank`; see `code`.")
+    title: str = Field(description="The phrase of the HTTP status.")
+    status: int = Field(description="The HTTP status.")
     code: str = Field(description="A stable name for the cause.")
     detail: str = Field(description="What is wrong, where, and what to do.")
     message: str = Field(
@@ -30,6 +32,7 @@ class Problem(BaseModel):
 
 
 def problem(error: Exception) -> JSONResponse:
+    """The answer for any exception. One that was not expected is logged."""
     fault = _as_fault(error)
     body = Problem(
         title=HTTPStatus(fault.status).phrase,

@@ -21,8 +21,17 @@ Target = tuple[str, str | None, str | None]
 """A workspace, and a job's id or a model's name."""
 
 
-class AssignRequest(BaseModel, extra="forbid"):
-    job_id: str | None = None
+_EXAMPLE: dict[str, Any] = {
+    "model": "applicants",
+    "records": [{"age": 37, "income": "52,000", "housing": "rent"}],
+    "explain": True,
+}
+
+
+class AssignRequest(BaseModel, extra="forbid", json_schema_extra={"examples": [_EXAMPLE]}):
+    """Records to score, and the model to do it."""
+
+    job_id: str | None = Field(None, description="A job that has succeeded.")
     model: str | None = Field(None, description="A model's name, in place of `job_id`.")
     records: list[Any] = Field(description="Objects of the form {column: value}.")
     explain: bool = Field(False, description="Whether to give the `reasons` for each.")
@@ -35,6 +44,7 @@ class AssignRequest(BaseModel, extra="forbid"):
 
 
 def parse_request(body: bytes, settings: Settings) -> AssignRequest:
+    """From a call's body, within the limit on records."""
     try:
         request = AssignRequest.model_validate(from_json(body))  # twice as fast as in one step
     except ValidationError as error:
@@ -50,6 +60,7 @@ def parse_request(body: bytes, settings: Settings) -> AssignRequest:
 
 
 def render(job_id: str, answers: list[Answer]) -> bytes:
+    """An `AssignAnswer`, as JSON."""
     return to_json({"job_id": job_id, "assignments": answers}, inf_nan_mode="null")
 
 
@@ -72,6 +83,7 @@ class Models:
         return (version[0], assigner) if assigner else None
 
     def load(self, target: Target) -> tuple[str, Assigner]:
+        """Ask the database what the target means now, and load that model if need be."""
         seen = time.monotonic()
         try:
             job = self._store.resolve(*target)
@@ -108,6 +120,7 @@ def _models(settings: Settings) -> Models:
 
 
 def answer_in_pool(settings: Settings, workspace: str, body: bytes) -> bytes:
+    """A whole call, in a child process, which keeps its own cache of models."""
     request = parse_request(body, settings)
     job_id, assigner = _models(settings).load((workspace, request.job_id, request.model))
     with serial_blas():

@@ -25,6 +25,7 @@ KEY_FILE = "api-key"
 
 
 def run_api(settings: Settings, host: str, port: int, with_worker: bool) -> None:
+    """Until a signal stops it. Off the loopback, the first start makes a key."""
     listener = _listen(host, port)
     store = Store(settings)
     migrate(store.engine)

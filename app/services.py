@@ -14,6 +14,8 @@ from worker.broker import Broker
 
 
 class Services:
+    """One of each, for an API process."""
+
     def __init__(self, store: Store) -> None:
         settings = store.settings
         self.store, self.broker, self.models = store, Broker(store), Models(store)

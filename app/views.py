@@ -13,24 +13,29 @@ from peakmix.results.table import TableSummary, UnusableFile
 
 
 class Progress(BaseModel):
-    stage: str
-    fraction: float
+    """How far the work has come."""
+
+    stage: str = Field(description="What is being done, in a word or two.")
+    fraction: float = Field(description="From 0 to 1.")
 
 
 class Work(BaseModel):
-    id: str
-    status: Status
-    progress: Progress
-    filename: str | None
-    warnings: list[Notice] = []
-    error: Notice | None
+    """What jobs and batches have in common."""
+
+    id: str = Field(description="Ids sort by age.")
+    status: Status = Field(description="The last three are final.")
+    progress: Progress = Field(description="While it runs.")
+    filename: str | None = Field(description="Of the upload.")
+    warnings: list[Notice] = Field([], description="What to know before the result is used.")
+    error: Notice | None = Field(description="Why it failed.")
     attempts: int = Field(description="How many times a worker has taken it up.")
-    created_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
+    created_at: datetime = Field(description="When it was submitted.")
+    started_at: datetime | None = Field(description="When a worker first took it up.")
+    finished_at: datetime | None = Field(description="When it ended.")
 
     @classmethod
     def of(cls, job: Job, **changes: Any) -> Self:
+        """From a row, with its result laid over it."""
         fields = vars(job) | {
             "progress": vars(job),
             "attempts": job.attempt,
@@ -41,6 +46,8 @@ class Work(BaseModel):
 
 
 class JobView(Work):
+    """A fit or a re-cut."""
+
     options: Options = Field(
         description="Once it has succeeded, with what each automatic choice became."
     )
@@ -50,18 +57,22 @@ class JobView(Work):
     unusable: list[UnusableFile] = Field(
         [], description="The first 1,000 files that could not be used."
     )
-    recut_of: str | None
+    recut_of: str | None = Field(description="For a re-cut, the job that it was made from.")
 
 
 class BatchView(Work):
+    """A file that is scored by a stored model."""
+
     job_id: str = Field(description="The job whose model scores it.")
-    rows: int | None = None
+    rows: int | None = Field(None, description="Of the file, once it has been read.")
     refused: int | None = Field(
         None, description="Rows that have an `error` in place of a cluster."
     )
-    drift: Drift | None = None
+    drift: Drift | None = Field(None, description="Once it has succeeded.")
 
 
 class JobPage(BaseModel):
-    jobs: list[JobView]
+    """Some of a workspace's jobs."""
+
+    jobs: list[JobView] = Field(description="Newest first.")
     next: str | None = Field(description="Pass it as `before` for the next page.")

@@ -15,7 +15,7 @@ from obstore.store import LocalStore, ObjectStore, from_url
 from models_store.settings import Settings
 from peakmix.errors import PeakmixError
 
-_CHUNK = 4 << 20
+_CHUNK = 4 << 20  # few requests to S3, and little memory for each download
 _NO_ROOM = ("No space left", "Disk quota exceeded", "disk is full")
 
 
@@ -35,16 +35,21 @@ class BlobFile(io.RawIOBase):
         self._reader = reader
 
     def readable(self) -> bool:
+        """Always."""
         return True
 
     def read(self, size: int = -1) -> bytes:
+        """To the end, if `size` is negative."""
         return self._reader.read(size if size >= 0 else None).to_bytes()
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        """Returns the new position."""
         return self._reader.seek(offset, whence)
 
 
 class Blobs:
+    """A key that is absent raises `FileNotFoundError`."""
+
     def __init__(self, settings: Settings) -> None:
         url = settings.storage_url or str(settings.folder / "blobs")
         self._store: ObjectStore
@@ -64,20 +69,25 @@ class Blobs:
             _sync((self._root / key).parent)
 
     def put_folder(self, prefix: str, folder: Path) -> None:
+        """Every file, under its path within the folder."""
         for path in sorted(folder.rglob("*")):
             if path.is_file():
                 self.put(f"{prefix}/{path.relative_to(folder).as_posix()}", path)
 
     def get(self, key: str) -> bytes:
+        """Whole, in memory."""
         return self._store.get(key).bytes().to_bytes()
 
     def chunks(self, key: str) -> Iterator[bytes]:
+        """As a stream."""
         return map(bytes, self._store.get(key).stream(_CHUNK))
 
     def open(self, key: str) -> "BlobFile":
+        """For reading at any position."""
         return BlobFile(obstore.open_reader(self._store, key))
 
     def keys(self, prefix: str) -> list[str]:
+        """All under `prefix/`, sorted."""
         return sorted(entry["path"] for page in self._store.list(prefix) for entry in page)
 
     def fetch(self, key: str, target: Path) -> Path:
@@ -91,6 +101,7 @@ class Blobs:
         return target
 
     def fetch_folder(self, prefix: str, folder: Path) -> None:
+        """`fetch` everything under `prefix/`."""
         for key in self.keys(prefix):
             self.fetch(key, folder / key.removeprefix(f"{prefix}/"))
 
@@ -103,6 +114,7 @@ class Blobs:
             self._store.delete(keys)
 
     def check(self) -> None:
+        """Raises if the storage cannot be reached."""
         self._store.list_with_delimiter("ready")
 
 

@@ -12,7 +12,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from models_store.settings import Settings
 
-_ADVISORY_LOCK = 0x7065616B
+_ADVISORY_LOCK = 0x7065616B  # any number that no other program uses; this one spells `peak`
 UNREACHABLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 
 
@@ -34,6 +34,7 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 
 
 def connect(settings: Settings) -> sa.Engine:
+    """To SQLite in the data folder, unless the settings name a database."""
     url = (
         sa.URL.create("sqlite", database=str(settings.folder / "peakmix.db"))
         if not settings.database_url
@@ -68,6 +69,7 @@ def exclusive(engine: sa.Engine) -> Iterator[sa.Connection]:
 
 
 def migrate(engine: sa.Engine) -> None:
+    """Bring the tables up to date. Any number of processes may try at once."""
     from alembic import command
     from alembic.config import Config
 

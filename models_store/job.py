@@ -25,6 +25,8 @@ IS_ACTIVE = jobs.c.status.in_(ACTIVE)
 
 @dataclass(frozen=True)
 class Job:
+    """As it was read. Times are seconds since 1970."""
+
     id: str
     workspace: str
     kind: Kind
@@ -87,9 +89,11 @@ class Job:
         return f"{prefix_of(self.id)}/attempt-{self.attempt}"
 
     def file(self, name: str) -> str:
+        """The key of one of the files that count."""
         return f"{self.artifacts}/{name}"
 
     def require_success(self) -> "Job":
+        """The job itself, or a refusal that says where it stands."""
         if self.status == "succeeded":
             return self
         if self.status in ACTIVE:
@@ -101,6 +105,7 @@ class Job:
 
 
 def prefix_of(job_id: str) -> str:
+    """Under which all of a job's files lie."""
     return f"jobs/{job_id}"
 
 
@@ -119,6 +124,7 @@ def new_row(workspace: str, kind: Kind, **fields: Any) -> dict[str, Any]:
 
 
 def not_found(what: str, name: object) -> PeakmixError:
+    """A 404, with the code `{what}_not_found`."""
     return PeakmixError(f"{what}_not_found", f"There is no {what} {quoted(name)}.", 404)
 
 
@@ -142,4 +148,5 @@ def lock(
 
 
 def ended(status: Status, **fields: Any) -> dict[str, Any]:
+    """The values that end a job."""
     return {"status": status, "stage": status, "finished_at": Now(), "lease_until": None, **fields}

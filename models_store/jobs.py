@@ -31,6 +31,8 @@ _ABANDONED_SECONDS = 24 * 3600  # longer than any upload takes to be stored
 
 
 class Jobs:
+    """Whatever takes a workspace sees that workspace's jobs alone."""
+
     def __init__(self, engine: sa.Engine, blobs: Blobs, settings: Settings) -> None:
         self._engine, self._blobs, self._settings = engine, blobs, settings
 
@@ -80,6 +82,7 @@ class Jobs:
             raise
 
     def submit_recut(self, workspace: str, source_id: str, k: int, view: int) -> Job:
+        """A job that publishes a view of a finished one with `k` clusters."""
         with self._engine.begin() as connection:
             source = lock(connection, workspace, source_id).require_success()
             if source.expired_at:
@@ -105,11 +108,13 @@ class Jobs:
             raise PeakmixError("too_many_jobs", message, 429)
 
     def get(self, workspace: str, job_id: str, kinds: tuple[Kind, ...] = MODEL_KINDS) -> Job:
+        """Raises a 404 if there is none."""
         if found := self.where(owned(workspace, job_id, kinds)):
             return found[0]
         raise not_found("batch" if "batch" in kinds else "job", job_id)
 
     def where(self, *conditions: sa.ColumnElement[bool]) -> list[Job]:
+        """In any workspace, hidden or not, oldest first. For use within the store."""
         with self._engine.connect() as connection:
             return list(
                 map(
@@ -137,11 +142,13 @@ class Jobs:
             )
 
     def count_by_status(self) -> dict[str, int]:
+        """Of jobs and batches, in all workspaces."""
         query = sa.select(jobs.c.status, sa.func.count()).where(VISIBLE, jobs.c.kind != "part")
         with self._engine.connect() as connection:
             return dict(connection.execute(query.group_by(jobs.c.status)).tuples().all())
 
     def cancel(self, workspace: str, job_id: str, kinds: tuple[Kind, ...]) -> Job:
+        """With its parts. Cancelling twice is no fault."""
         with self._engine.begin() as connection:
             job = lock(connection, workspace, job_id, kinds)
             if job.status in ("succeeded", "failed"):
@@ -150,6 +157,7 @@ class Jobs:
         return self.get(workspace, job_id, kinds)
 
     def delete(self, workspace: str, job_id: str, kinds: tuple[Kind, ...]) -> None:
+        """Hide the row, then remove the files. Refused while a name or a batch uses the job."""
         with self._engine.begin() as connection:
             job = lock(connection, workspace, job_id, kinds)
             _require_unused(connection, job_id)

@@ -18,6 +18,8 @@ DEFAULT_WORKSPACE = "default"
 
 
 class Key(NamedTuple):
+    """A stored key. Its secret is not kept."""
+
     id: str
     digest: str
     workspace: str
@@ -26,10 +28,13 @@ class Key(NamedTuple):
 
 
 def digest(secret: bytes) -> str:
+    """What is stored of a secret."""
     return hashlib.sha256(secret).hexdigest()
 
 
 class Keys:
+    """The keys of all workspaces."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
@@ -41,6 +46,7 @@ class Keys:
             ]
 
     def create(self, workspace: str = DEFAULT_WORKSPACE) -> str:
+        """Returns the secret, which can never be had again."""
         if not re.fullmatch(r"[\w.-]{1,64}", workspace):
             raise PeakmixError(
                 "invalid_workspace", "A workspace is up to 64 letters, digits, dots or dashes."
@@ -59,6 +65,7 @@ class Keys:
         return True
 
     def revoke(self, key_id: str) -> None:
+        """The row stays."""
         with self._engine.begin() as connection:
             if not connection.execute(
                 api_keys.update().filter_by(id=key_id).values(revoked_at=Now())

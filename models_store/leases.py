@@ -11,7 +11,7 @@ from models_store.settings import Settings
 from models_store.tables import jobs, workers
 from peakmix.errors import Notice
 
-MAX_FAILURES = 3
+MAX_FAILURES = 3  # two may be bad luck, and a third is the job's own doing
 _REQUEUED = {"status": "queued", "stage": "queued", "lease_until": None, "sent_at": None}
 _LOST = Notice(
     code="crashed",
@@ -21,6 +21,8 @@ _LOST = Notice(
 
 
 class Leases:
+    """A worker holds a job for as long as it renews the lease."""
+
     def __init__(self, engine: sa.Engine, settings: Settings) -> None:
         self._engine, self._seconds = engine, settings.lease_seconds
 
@@ -64,6 +66,7 @@ class Leases:
         self._end(job, ended("succeeded", fraction=1, **kept))
 
     def fail(self, job: Job, error: Notice) -> None:
+        """End a job whose fault another attempt would not mend."""
         self._end(job, ended("failed", error=error.model_dump()))
 
     def retry(self, job: Job, error: Notice = _LOST, *conditions: sa.ColumnElement[bool]) -> None:
@@ -98,6 +101,7 @@ class Leases:
                 connection.execute(jobs.insert().values(row))
 
     def reclaim_expired(self) -> None:
+        """Count a failure for each job whose worker has gone silent."""
         expired = jobs.c.lease_until < Now()
         with self._engine.connect() as connection:
             rows = connection.execute(
@@ -107,6 +111,7 @@ class Leases:
             self.retry(Job.of(row), _LOST, expired)
 
     def announce(self, worker_id: str, gpu: bool) -> None:
+        """Say that a worker is alive, and forget those that are long gone."""
         with self._engine.begin() as connection:
             gone = workers.c.seen_at < Now() - 10 * self._seconds
             connection.execute(workers.delete().where((workers.c.id == worker_id) | gone))

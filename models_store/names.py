@@ -10,7 +10,7 @@ from models_store.database import exclusive
 from models_store.job import lock, not_found
 from models_store.tables import cluster_names, jobs, model_names
 
-_HISTORY = 100
+_HISTORY = 100  # two years of weekly refits
 
 
 class Version(BaseModel):
@@ -25,10 +25,13 @@ History = list[Version]
 
 
 class Names:
+    """They live in SQL, since a stored model never changes."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
     def of_clusters(self, job_id: str) -> dict[int, str]:
+        """Those that were renamed, by id."""
         query = sa.select(cluster_names.c.cluster, cluster_names.c.name).where(
             cluster_names.c.job_id == job_id
         )
@@ -36,6 +39,7 @@ class Names:
             return dict(connection.execute(query).tuples().all())
 
     def rename_cluster(self, workspace: str, job_id: str, cluster: int, name: str) -> None:
+        """Raises the job's revision, so that cached models are loaded anew."""
         with self._engine.begin() as connection:
             lock(connection, workspace, job_id)
             connection.execute(
@@ -47,6 +51,7 @@ class Names:
             )
 
     def models(self, workspace: str, name: str | None = None) -> dict[str, History]:
+        """Each name's history; or only that of `name`."""
         query = sa.select(model_names.c.name, model_names.c.history).filter_by(workspace=workspace)
         query = query if name is None else query.filter_by(name=name)
         with self._engine.connect() as connection:
@@ -54,11 +59,13 @@ class Names:
         return {name: [Version(**each) for each in history] for name, history in found}
 
     def history(self, workspace: str, name: str) -> History:
+        """Raises a 404 if there is no such name."""
         if not name.isprintable() or not (found := self.models(workspace, name)):
             raise not_found("model", name)
         return found[name]
 
     def point(self, workspace: str, name: str, job_id: str) -> History:
+        """In one step, so that no call finds the name missing."""
         key = {"workspace": workspace, "name": name}
         with exclusive(self._engine) as connection:
             lock(connection, workspace, job_id).require_success()
@@ -74,6 +81,7 @@ class Names:
         return [Version(**each) for each in history]
 
     def forget(self, workspace: str, name: str) -> None:
+        """Remove a model's name."""
         with self._engine.begin() as connection:
             if not connection.execute(
                 model_names.delete().filter_by(workspace=workspace, name=name)

@@ -9,6 +9,8 @@ from peakmix.runtime.limits import GIB, Limits
 
 
 class Settings(BaseSettings, Limits):
+    """Each is described in docs/operations.md."""
+
     model_config = SettingsConfigDict(env_prefix="PEAKMIX_", env_ignore_empty=True, frozen=True)
 
     data_dir: Path = Path("peakmix-data")

@@ -22,6 +22,8 @@ _COMPLETE = "complete"
 
 
 class Store:
+    """The database and the blobs, by what is done with them."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings, self.engine, self.blobs = settings, connect(settings), Blobs(settings)
         self.jobs = Jobs(self.engine, self.blobs, settings)
@@ -31,6 +33,7 @@ class Store:
         self._encoders = EncoderLibrary(restore=self._restore_encoder)
 
     def context(self, progress: Progress = silent) -> Context:
+        """For the library, with the service's limits and its stored encoders."""
         return Context(self.settings, self._encoders, progress)
 
     def resolve(self, workspace: str, job_id: str | None, name: str | None) -> Job:

@@ -43,9 +43,11 @@ class Client:
         self.http.close()
 
     def inspect(self, data: Any, **options: Any) -> Json:
+        """How a fit would read the data. Nothing is stored."""
         return self._upload("/inspect", data, options=json.dumps(options))
 
     def submit(self, data: Any, **options: Any) -> Json:
+        """Start a fit, and return its job at once."""
         return self._upload("/jobs", data, options=json.dumps(options))
 
     def fit(self, data: Any, **options: Any) -> Json:
@@ -53,6 +55,7 @@ class Client:
         return self.wait(self.submit(data, **options)["id"])
 
     def wait(self, job_id: str, kind: str = "jobs") -> Json:
+        """Until the job has succeeded."""
         while (job := self._json("GET", f"/{kind}/{job_id}?wait=30"))["status"] not in ENDED:
             pass
         if job["status"] != "succeeded":
@@ -62,27 +65,34 @@ class Client:
         return job
 
     def job(self, job_id: str) -> Json:
+        """The job as it stands."""
         return self._json("GET", f"/jobs/{job_id}")
 
     def jobs(self, limit: int = 50, before: str | None = None) -> Json:
+        """A page of jobs, newest first. Pass its `next` as `before`."""
         return self._json(
             "GET", "/jobs", params={"limit": limit} | ({"before": before} if before else {})
         )
 
     def cancel(self, job_id: str) -> Json:
+        """Stop a job that has not ended."""
         return self._json("POST", f"/jobs/{job_id}/cancel")
 
     def delete(self, job_id: str) -> None:
+        """Remove a job with all its data."""
         self._call("DELETE", f"/jobs/{job_id}")
 
     def clusters(self, job_id: str) -> Json:
+        """The clusters' profiles."""
         return self._json("GET", f"/jobs/{job_id}/clusters")
 
     def labels(self, job_id: str, kind: str = "jobs") -> pa.Table:
+        """Each row's cluster, in the order of the input."""
         answer = self._call("GET", f"/{kind}/{job_id}/labels?format=parquet")
         return pyarrow.parquet.ParquetFile(pa.BufferReader(answer.content)).read()
 
     def rename(self, job_id: str, cluster: int, name: str) -> Json:
+        """Give a cluster a name of your own."""
         return self._json("PATCH", f"/jobs/{job_id}/clusters/{cluster}", json={"name": name})
 
     def recut(self, job_id: str, k: int | None = None, *, view: int | None = None) -> Json:
@@ -91,9 +101,11 @@ class Client:
         return self.wait(self._json("POST", f"/jobs/{job_id}/recut", json=body)["id"])
 
     def download_model(self, job_id: str, path: str | Path) -> None:
+        """Save the model as a file for `peakmix.load`."""
         Path(path).write_bytes(self._call("GET", f"/jobs/{job_id}/model").content)
 
     def name_model(self, name: str, job_id: str) -> Json:
+        """Point a model's name at a job. The answer maps old clusters to new ones."""
         return self._json("PUT", f"/models/{quote(name, safe='')}", json={"job_id": job_id})
 
     def assign(
@@ -127,6 +139,7 @@ class Client:
         return self.wait(self._upload("/batches", data, **target)["id"], "batches")
 
     def batch_labels(self, batch_id: str) -> pa.Table:
+        """Each row's cluster, or its `error`."""
         return self.labels(batch_id, "batches")
 
     def _upload(self, path: str, data: Any, **fields: str) -> Json:

@@ -26,6 +26,7 @@ class PeakmixError(ValueError):
 
     @property
     def notice(self) -> Notice:
+        """As a job or a record carries it."""
         return Notice(code=self.code, message=self.message)
 
 
@@ -61,6 +62,7 @@ def quoted(value: object) -> str:
 
 
 def listed(items: Sequence[object], total: int | None = None, most: int = 10) -> str:
+    """The first few of `total` items, and how many more there are."""
     shown = ", ".join(map(str, items[:most]))
     rest = (total or len(items)) - min(most, len(items))
     return f"{shown} and {rest:,} more" if rest > 0 else shown

@@ -16,7 +16,7 @@ ColumnType = Literal[
 MethodName = Literal["auto", "dpc-sdae", "hocfs"]
 Device = Literal["auto", "cpu", "cuda"]
 Features = Literal["pretrained", "raw"]
-MAX_CLUSTERS, MOST_VIEWS = 500, 3
+MAX_CLUSTERS, MOST_VIEWS = 500, 3  # eight sampled rows for each; as many as a user compares
 ViewId = Annotated[int, Field(ge=0, lt=MOST_VIEWS, strict=True)]
 ClusterCount = Annotated[int, Field(ge=1, le=MAX_CLUSTERS, strict=True)]
 
@@ -38,6 +38,8 @@ class Strict(BaseModel):
 
 
 class ColumnOptions(Strict):
+    """How one column is read and weighed."""
+
     type: ColumnType | None = Field(None, description="Replaces the type that was recognised.")
     weight: float = Field(1, ge=0, le=1000, description="Scales the column; 0 leaves it out.")
     levels: list[str | int | float] | None = Field(
@@ -58,6 +60,8 @@ class ColumnOptions(Strict):
 
 
 class TableOptions(Strict):
+    """How a file is written. Whatever is left out is found from the file."""
+
     delimiter: str | None = Field(
         None, pattern=r"^[\x01-\x09\x0b\x0c\x0e-!#-~]$", description="One ASCII character."
     )
@@ -85,6 +89,8 @@ Width = Annotated[int, Field(ge=1, le=4096)]
 
 
 class AutoParams(Strict):
+    """The settings of the default method."""
+
     steps: int = Field(300, ge=10, le=100_000, description="Training steps, whatever the size.")
     sample_rows: int = Field(4000, ge=100, le=50_000, description="Rows searched for peaks.")
 
@@ -108,6 +114,8 @@ NeighborRatio = Annotated[float, Field(gt=0, lt=1)] | Literal["auto"]
 
 
 class DpcSdaeParams(PaperParams):
+    """The settings of DPC-SDAE."""
+
     batch_size: int = Field(1024, ge=1, le=100_000, description="Rows in a training step.")
     hidden_units: Width | None = Field(None, description="Default: the input's width, to 256.")
     noise: Literal["masking", "gaussian"] = Field("masking", description="The input's corruption.")
@@ -118,6 +126,8 @@ class DpcSdaeParams(PaperParams):
 
 
 class HocfsParams(PaperParams):
+    """The settings of HOCFS."""
+
     layers: int = Field(3, ge=1, le=9, description="Hidden layers.")
     hidden_units: Width = Field(64, description="The width of each layer.")
     dropout: Share | Literal["adaptive"] = Field("adaptive", description="Or a constant share.")
@@ -153,12 +163,14 @@ class Options(Strict):
     device: Device = Field("auto", description="Where to train.")
 
     def method_params(self) -> Params:
+        """`params`, checked against the method's own settings."""
         try:
             return PARAMS[self.method].model_validate(self.params)
         except ValidationError as error:
             raise invalid("invalid_options", error.errors(), prefix="params.") from None
 
     def check_names(self, known: list[str]) -> None:
+        """Refuse a column that is not among the `known`."""
         outcome = [] if self.outcome is None else [self.outcome]
         for name in (*self.ignore, *self.describe, *outcome, *self.columns):
             if name not in known:

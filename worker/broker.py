@@ -17,10 +17,12 @@ TASK = "peakmix.run"
 
 
 def embedded_broker(settings: Settings) -> Path:
+    """The SQLite file that stands in for Redis under `peakmix serve`."""
     return settings.folder / "broker.db"
 
 
 def make_celery(settings: Settings) -> Celery:
+    """On Redis if there is a URL for it, and otherwise on the embedded broker."""
     celery = Celery("peakmix", set_as_current=False)
     if settings.broker_url:
         options = {
@@ -49,6 +51,8 @@ def make_celery(settings: Settings) -> Celery:
 
 
 class Broker:
+    """Tells workers that jobs wait."""
+
     def __init__(self, store: Store) -> None:
         self.celery, self._store = make_celery(store.settings), store
         self._sending = threading.Lock()
@@ -82,6 +86,7 @@ class Broker:
             self.tidy()
 
     def check(self) -> None:
+        """Raises if the broker cannot be reached."""
         with self.celery.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
 

@@ -14,8 +14,10 @@ def _host() -> str:
 
 
 def new_name() -> str:
+    """For a worker that starts on this host."""
     return f"{_host()}-{secrets.token_hex(6)}"
 
 
 def is_alive_here(settings: Settings) -> bool:
+    """Whether a worker of this host has been heard from within a lease."""
     return bool(Leases(connect(settings), settings).live_workers(_host()))

@@ -26,6 +26,7 @@ class _JsonLines(logging.Formatter):
 
 
 def configure() -> None:
+    """Send all logs and warnings to standard error."""
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
@@ -37,4 +38,5 @@ log = logging.getLogger("peakmix")
 
 
 def event(message: str, **fields: object) -> None:
+    """Log something that happened, with its fields."""
     log.info(message, extra={"fields": fields})

@@ -15,6 +15,7 @@ from worker.supervisor import Supervisor
 
 
 def run_worker(settings: Settings) -> None:
+    """Take jobs until told to stop. It announces itself only once its child is warm."""
     store, stopping, name = Store(settings), threading.Event(), new_name()
     broker = Broker(store)
     supervisor = Supervisor(store, broker, stopping)

@@ -11,6 +11,7 @@ from worker.logs import log
 def start_reconciler(
     store: Store, broker: Broker, stop: threading.Event, *extra: Callable[[], None]
 ) -> None:
+    """Run each step of upkeep, and any `extra` ones, every tick until `stop` is set."""
     steps: list[Callable[[], None]] = [
         *extra,
         store.leases.reclaim_expired,

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Send
@@ -12,15 +12,18 @@ from app.scoring import AssignRequest, answer_in_pool, parse_request, render
 from app.services import Services
 from peakmix.results.scoring import Assignment, Refusal
 
-_INLINE_BYTES, _INLINE_ROWS = 32 << 10, 128
+_INLINE_BYTES, _INLINE_ROWS = 32 << 10, 128  # about a millisecond of the event loop
 
 
 class AssignAnswer(BaseModel):
-    job_id: str
-    assignments: list[Assignment | Refusal]
+    """The records' clusters."""
+
+    job_id: str = Field(description="The job whose model scored them.")
+    assignments: list[Assignment | Refusal] = Field(description="In the order of the records.")
 
 
 async def answer_assign(services: Services, workspace: str, receive: Receive, send: Send) -> None:
+    """Read the request's body, and send its answer."""
     chunks, more = [], True
     while more:
         message = await receive()

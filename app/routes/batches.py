@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Form
+from fastapi import APIRouter, BackgroundTasks, Form, Path
 from fastapi.responses import StreamingResponse
 
 from app.routes.common import (
@@ -24,6 +24,7 @@ from peakmix.errors import PeakmixError
 from peakmix.options import parse_options
 
 router = APIRouter(prefix="/batches", tags=["Batches"])
+BatchId = Annotated[str, Path(description="The `id` of a batch.")]
 _BATCH: tuple[Kind, ...] = ("batch",)
 
 
@@ -33,8 +34,8 @@ def create_batch(
     services: Shared,
     workspace: Workspace,
     after: BackgroundTasks,
-    job_id: Annotated[str | None, Form()] = None,
-    model: Annotated[str | None, Form()] = None,
+    job_id: Annotated[str | None, Form(description="A job that has succeeded.")] = None,
+    model: Annotated[str | None, Form(description="A model's name, in place of `job_id`.")] = None,
     options: OptionsField = None,
     idempotency_key: IdempotencyKey = None,
 ) -> BatchView:
@@ -62,24 +63,27 @@ def create_batch(
 
 @router.get("/{batch_id}")
 async def get_batch(
-    batch_id: str, services: Shared, workspace: Workspace, wait: Wait = 0
+    batch_id: BatchId, services: Shared, workspace: Workspace, wait: Wait = 0
 ) -> BatchView:
+    """The batch, with its `drift` once it has succeeded."""
     return BatchView.of(await wait_for(services, workspace, batch_id, _BATCH, wait))
 
 
 @router.get("/{batch_id}/labels", response_class=StreamingResponse, responses=LABELS_ANSWER)
 def get_batch_labels(
-    batch_id: str, services: Shared, workspace: Workspace, format: Format = "csv"
+    batch_id: BatchId, services: Shared, workspace: Workspace, format: Format = "csv"
 ) -> StreamingResponse:
     """As a job's labels, with an `error` for each row that could not be scored."""
     return labels_of(services, services.store.jobs.get(workspace, batch_id, _BATCH), format)
 
 
 @router.post("/{batch_id}/cancel")
-def cancel_batch(batch_id: str, services: Shared, workspace: Workspace) -> BatchView:
+def cancel_batch(batch_id: BatchId, services: Shared, workspace: Workspace) -> BatchView:
+    """Stop a batch that has not ended."""
     return BatchView.of(services.store.jobs.cancel(workspace, batch_id, _BATCH))
 
 
 @router.delete("/{batch_id}", status_code=204)
-def delete_batch(batch_id: str, services: Shared, workspace: Workspace) -> None:
+def delete_batch(batch_id: BatchId, services: Shared, workspace: Workspace) -> None:
+    """Remove a batch with its upload and its labels."""
     services.store.jobs.delete(workspace, batch_id, _BATCH)

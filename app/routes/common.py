@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import pyarrow as pa
 import pyarrow.parquet
-from fastapi import File, Form, Header, Query, UploadFile
+from fastapi import File, Form, Header, Path, Query, UploadFile
 from fastapi.responses import StreamingResponse
 
 from app.services import Services
@@ -16,13 +16,15 @@ from peakmix.fitting.files import LABELS
 from peakmix.formats.source import empty_file
 from peakmix.scoring.labels import as_csv
 
-_LONGEST_WAIT = 600
+_LONGEST_WAIT = 600  # seconds; the client's own timeout
+_EXAMPLE = '{"outcome": "defaulted", "ignore": ["branch"], "columns": {"income": {"weight": 2}}}'
+JobId = Annotated[str, Path(description="The `id` of a job.")]
 Upload = Annotated[
     UploadFile, File(description="CSV, xlsx, Parquet or JSON Lines; gzipped, or zipped with media.")
 ]
 OptionsField = Annotated[
     str | UploadFile | None,
-    Form(description="JSON, in the form of the `Options` schema.", examples=['{"ignore": []}']),
+    Form(description="JSON, in the form of the `Options` schema.", examples=[_EXAMPLE]),
 ]
 Wait = Annotated[
     float,
@@ -40,7 +42,7 @@ IdempotencyKey = Annotated[
         description="A repeat with the same key gives the same job.",
     ),
 ]
-Format = Annotated[Literal["csv", "parquet"], Query()]
+Format = Annotated[Literal["csv", "parquet"], Query(description="Of the file.")]
 LABELS_ANSWER: dict[int | str, dict[str, object]] = {
     200: {"content": {"text/csv": {}, "application/vnd.apache.parquet": {}}}
 }
@@ -52,6 +54,7 @@ def options_text(field: str | UploadFile | None) -> str | bytes | None:
 
 
 def filename_of(file: UploadFile) -> str:
+    """Safe to store and to show. An empty upload is refused."""
     if not file.size:
         raise empty_file()
     return "".join(filter(str.isprintable, file.filename or ""))[:255]
@@ -60,6 +63,7 @@ def filename_of(file: UploadFile) -> str:
 async def wait_for(
     services: Services, workspace: str, job_id: str, kinds: tuple[Kind, ...], wait: float
 ) -> Job:
+    """The job, once it has ended or `wait` seconds have passed."""
     started = time.monotonic()
     while True:
         job = await asyncio.to_thread(services.store.jobs.get, workspace, job_id, kinds)
@@ -71,6 +75,7 @@ async def wait_for(
 
 
 def download(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingResponse:
+    """An answer that a browser saves under `name`."""
     return StreamingResponse(
         chunks,
         media_type=media_type,
@@ -79,6 +84,7 @@ def download(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingRe
 
 
 def labels_of(services: Services, job: Job, form: str) -> StreamingResponse:
+    """A job's or a batch's labels, streamed as CSV or as Parquet."""
     blobs, key = services.store.blobs, job.require_success().file(LABELS)
     if form == "parquet":
         return download(

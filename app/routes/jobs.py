@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, model_validator
 from app.pooled import inspect_file
 from app.routes.common import (
     IdempotencyKey,
+    JobId,
     OptionsField,
     Upload,
     Wait,
@@ -30,7 +31,7 @@ from peakmix.results.table import Inspection
 router = APIRouter(tags=["Jobs"])
 
 
-class Recut(BaseModel, extra="forbid"):
+class Recut(BaseModel, extra="forbid", json_schema_extra={"examples": [{"k": 5}, {"view": 1}]}):
     """What to publish. Give `k`, `view` or both."""
 
     k: ClusterCount | None = Field(None, description="Default: the view's own.")
@@ -81,8 +82,10 @@ async def inspect(file: Upload, services: Shared, options: OptionsField = None) 
 def list_jobs(
     services: Shared,
     workspace: Workspace,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    before: Annotated[str | None, Query(pattern="^[0-9a-f]{32}$")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000, description="The most jobs on the page.")] = 50,
+    before: Annotated[
+        str | None, Query(pattern="^[0-9a-f]{32}$", description="The `next` of the page before.")
+    ] = None,
 ) -> JobPage:
     """The workspace's jobs, newest first."""
     found = services.store.jobs.page(workspace, limit + 1, before)
@@ -91,17 +94,19 @@ def list_jobs(
 
 
 @router.get("/jobs/{job_id}")
-async def get_job(job_id: str, services: Shared, workspace: Workspace, wait: Wait = 0) -> JobView:
+async def get_job(job_id: JobId, services: Shared, workspace: Workspace, wait: Wait = 0) -> JobView:
+    """The job, with how its file was read once it has succeeded."""
     return JobView.of(await wait_for(services, workspace, job_id, MODEL_KINDS, wait))
 
 
 @router.post("/jobs/{job_id}/cancel")
-def cancel_job(job_id: str, services: Shared, workspace: Workspace) -> JobView:
+def cancel_job(job_id: JobId, services: Shared, workspace: Workspace) -> JobView:
+    """Stop a job that has not ended."""
     return JobView.of(services.store.jobs.cancel(workspace, job_id, MODEL_KINDS))
 
 
 @router.delete("/jobs/{job_id}", status_code=204)
-def delete_job(job_id: str, services: Shared, workspace: Workspace) -> None:
+def delete_job(job_id: JobId, services: Shared, workspace: Workspace) -> None:
     """Remove a job with all its data. Its re-cuts live on."""
     services.store.jobs.delete(workspace, job_id, MODEL_KINDS)
     services.models.changed()
@@ -109,7 +114,7 @@ def delete_job(job_id: str, services: Shared, workspace: Workspace) -> None:
 
 @router.post("/jobs/{job_id}/recut", status_code=202)
 def recut_job(
-    job_id: str, body: Recut, services: Shared, workspace: Workspace, after: BackgroundTasks
+    job_id: JobId, body: Recut, services: Shared, workspace: Workspace, after: BackgroundTasks
 ) -> JobView:
     """Start a new job that publishes another view or another `k`, with no retraining."""
     source = services.store.jobs.get(workspace, job_id).require_success()

@@ -14,28 +14,46 @@ from peakmix.errors import PeakmixError
 from peakmix.results.clusters import Move
 
 router = APIRouter(prefix="/models", tags=["Models"])
-Name = Annotated[str, Path(pattern=r"^\w[\w .-]*$", max_length=100)]
+Name = Annotated[
+    str,
+    Path(
+        pattern=r"^\w[\w .-]*$",
+        max_length=100,
+        description="Chosen by you.",
+        examples=["applicants"],
+    ),
+]
 
 
 class Target(BaseModel, extra="forbid"):
-    job_id: str
+    """The job that a name is to stand for."""
+
+    job_id: str = Field(
+        description="A job that has succeeded.", examples=["065f2a1c9b3e40a1d2c3b4a5968778ef"]
+    )
 
 
 class NamedModel(BaseModel):
-    name: str
-    job_id: str
+    """A name, and the jobs that it has stood for."""
+
+    name: str = Field(description="Pass it as `model` when scoring.")
+    job_id: str = Field(description="The job that it stands for now.")
     previous_job_id: str | None = Field(description="Put this back to roll back.")
     history: list[Version] = Field(description="Newest first; the last 100.")
 
 
 class Switch(NamedModel):
+    """A name that has just been pointed at a job."""
+
     mapping: list[Move] = Field(
         description="Empty for a new name, or if the models share no column."
     )
 
 
 class NamedModels(BaseModel):
-    models: list[NamedModel]
+    """A workspace's model names."""
+
+    models: list[NamedModel] = Field(description="In the order of their names.")
 
 
 def _view(name: str, versions: History) -> NamedModel:
@@ -47,6 +65,7 @@ def _view(name: str, versions: History) -> NamedModel:
 
 @router.get("")
 def list_models(services: Shared, workspace: Workspace) -> NamedModels:
+    """Every name in the workspace."""
     return NamedModels(
         models=[_view(*each) for each in services.store.names.models(workspace).items()]
     )
@@ -54,6 +73,7 @@ def list_models(services: Shared, workspace: Workspace) -> NamedModels:
 
 @router.get("/{name}")
 def get_model_name(name: Name, services: Shared, workspace: Workspace) -> NamedModel:
+    """One name, with its history."""
     return _view(name, services.store.names.history(workspace, name))
 
 
@@ -78,5 +98,6 @@ async def point_model_name(
 
 @router.delete("/{name}", status_code=204)
 def delete_model_name(name: Name, services: Shared, workspace: Workspace) -> None:
+    """Remove a name. Its jobs stay."""
     services.store.names.forget(workspace, name)
     services.models.changed()

@@ -4,12 +4,12 @@ import asyncio
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
 from app.pooled import lay_out_map
-from app.routes.common import LABELS_ANSWER, Format, download, labels_of
+from app.routes.common import LABELS_ANSWER, Format, JobId, download, labels_of
 from app.services import Shared, Workspace
 from models_store.job import Job, not_found
 from models_store.payloads import FitResult
@@ -24,7 +24,7 @@ router = APIRouter(prefix="/jobs/{job_id}", tags=["Results"])
 _MAP = "map.json"
 
 
-def _finished(job_id: str, services: Shared, workspace: Workspace) -> Job:
+def _finished(job_id: JobId, services: Shared, workspace: Workspace) -> Job:
     return services.store.jobs.get(workspace, job_id).require_success()
 
 
@@ -32,19 +32,28 @@ Finished = Annotated[Job, Depends(_finished)]
 
 
 class Rename(BaseModel, extra="forbid"):
+    """A cluster's new name."""
+
     name: Annotated[
         str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00-\x1f]+$")
-    ]
+    ] = Field(description="Up to 200 characters, on one line.", examples=["Overextended"])
 
 
 @router.get("/clusters")
 def get_clusters(job: Finished, services: Shared) -> Clusters:
+    """Each cluster's profile, their quality, and the table's other views."""
     clusters = Clusters.model_validate_json(services.store.blobs.get(job.file(files.CLUSTERS)))
     return with_names(clusters, services.store.names.of_clusters(job.id))
 
 
 @router.patch("/clusters/{cluster}")
-def rename_cluster(cluster: int, body: Rename, job: Finished, services: Shared) -> Cluster:
+def rename_cluster(
+    cluster: Annotated[int, Path(description="Its id.")],
+    body: Rename,
+    job: Finished,
+    services: Shared,
+) -> Cluster:
+    """Assignments and the exported model use the new name from now on."""
     clusters = get_clusters(job, services)
     if not 0 <= cluster < clusters.k:
         raise not_found("cluster", cluster)
@@ -72,6 +81,7 @@ def get_model(job: Finished, services: Shared) -> StreamingResponse:
 
 @router.get("/decision-graph", response_model=DecisionGraph)
 def get_decision_graph(job: Finished, services: Shared) -> Response:
+    """Each sampled row's density, and its distance to a denser one."""
     return _json(services.store.blobs.get(job.file(files.GRAPH)))
 
 
@@ -105,8 +115,13 @@ async def get_map(job: Finished, services: Shared) -> Response:
         }
     },
 )
-def get_example(row: int, job: Finished, services: Shared, column: str | None = None) -> Response:
-    """An example's thumbnail, clip or text. `column` defaults to the first that holds any."""
+def get_example(
+    row: Annotated[int, Path(description="One of a cluster's `examples`.")],
+    job: Finished,
+    services: Shared,
+    column: Annotated[str | None, Query(description="Default: the first that has any.")] = None,
+) -> Response:
+    """An example's thumbnail, clip or text."""
     for place, each in enumerate(job.result_as(FitResult).table.columns):
         media_type = TYPES[each.type].preview_type
         if each.used and media_type and column in (None, each.name) and 0 < row < 1 << 40:

@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from prometheus_client import CONTENT_TYPE_LATEST
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.services import Shared
 from peakmix import __version__
@@ -17,14 +17,20 @@ STATIC = Path(__file__).parent.parent / "static"
 
 
 class Health(BaseModel):
-    status: str = "ok"
-    version: str = __version__
+    """That the process is alive."""
+
+    status: str = Field(
+        "ok", description="`ok`; or `degraded`, when ready but with no broker or no worker."
+    )
+    version: str = Field(__version__, description="Of Peakmix.")
 
 
 class Readiness(Health):
-    broker: bool
-    workers: int
-    gpu_workers: int
+    """What the service can reach."""
+
+    broker: bool = Field(description="Whether the queue answers.")
+    workers: int = Field(description="How many are alive.")
+    gpu_workers: int = Field(description="How many of those have a GPU.")
 
 
 @router.get("/health")
@@ -50,11 +56,13 @@ def ready(services: Shared) -> Readiness:
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def metrics(services: Shared) -> Response:
+    """For Prometheus."""
     return Response(services.metrics.render(services.store), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/", include_in_schema=False)
 def page() -> FileResponse:
+    """The page for analysts."""
     return FileResponse(STATIC / "index.html")
 
 

@@ -24,6 +24,8 @@ _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
 
 @dataclass(frozen=True)
 class Recipe:
+    """How a network is trained."""
+
     activation: Activation
     steps: int
     batch_size: int
@@ -41,6 +43,8 @@ class Recipe:
 
 
 class Trainer:
+    """Trains several networks side by side, as one batch of matrix products."""
+
     def __init__(self, device: torch.device, seed: int, networks: int = 1) -> None:
         self._device, self._networks = device, networks
         self._random = torch.Generator(device).manual_seed(seed)

@@ -37,6 +37,7 @@ class Reducer(Stored, frozen=True):
     """The length given to every reduced vector, if any."""
 
     def __call__(self, vectors: Floats, dtype: type[Any] = np.float32) -> Floats:
+        """The vectors' components."""
         reduced = np.nan_to_num((vectors.astype(dtype) - self.mean) @ self.axes, copy=False)
         if self.length is not None:
             reduced *= self.length / (np.linalg.norm(reduced, axis=1, keepdims=True) + 1e-12)

@@ -42,6 +42,7 @@ class Inputs(Stored, frozen=True):
     reducers: list[Reducer]
 
     def __call__(self, rows: Rows, dtype: type[Any] = np.float32) -> Floats:
+        """The slots of each row."""
         table = self.scaler(rows.values, dtype)
         if not self.reducers:
             return table
@@ -78,13 +79,16 @@ class Branch(Stored, frozen=True):
     """The length given to every point, if any."""
 
     def hidden(self, inputs: Floats) -> Iterator[Floats]:
+        """Each layer's output, with a leading axis over the networks."""
         x = inputs[:, slice(*self.span)]
         return hidden_layers(x, self.layers, _ACTIVATIONS[self.activation])
 
     def features(self, inputs: Floats) -> Floats:
+        """All layers of all networks, side by side."""
         return np.hstack([network for layer in self.hidden(inputs) for network in layer])
 
     def __call__(self, inputs: Floats) -> Floats:
+        """The points that this branch makes of the slots."""
         if self.readouts is None:
             points = self.features(inputs) - self.offset
         else:
@@ -118,6 +122,7 @@ class Embedding(Stored, frozen=True):
     """Small groups far from the rest, each of which adds a last dimension."""
 
     def __call__(self, rows: Rows, dtype: type[Any] = np.float32) -> Floats:
+        """A point for each row."""
         inputs = self.inputs(rows, dtype)
         parts = [branch(inputs) for branch in self.branches]
         points = parts[0] if len(parts) == 1 else np.hstack(parts)

@@ -23,6 +23,7 @@ class RemoteGroups(Stored, frozen=True):
     """Of a member in its group's dimension, where all other rows have 0."""
 
     def __call__(self, values: Values) -> Values:
+        """Each row's place in the groups' dimensions."""
         members = self.group_of(values)[:, None] == np.arange(len(self.centers))
         return np.where(members, self.height, 0.0)
 

@@ -45,6 +45,7 @@ class Scaler(Stored, frozen=True):
         return np.append(self.base, 0), np.append(self.base + self.gain, 0)
 
     def __call__(self, values: NDArray[np.float64], dtype: type[Any] = np.float32) -> Floats:
+        """The slots of each row."""
         rows, count = len(values), len(self.numeric)
         cold, hot = self._hot
         out = np.empty((rows, len(cold)), dtype)  # a spare last slot takes levels that have none

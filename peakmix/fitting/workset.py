@@ -6,6 +6,8 @@ from peakmix.runtime.stored import Array, Stored
 
 
 class Workset(Stored, frozen=True):
+    """The order of the rows, the sample, and what was learnt of it."""
+
     order: Array
     """Every row's position, in hash order."""
     distinct: int

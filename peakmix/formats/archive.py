@@ -27,10 +27,12 @@ MEDIA_SUFFIXES: dict[ColumnType, list[str]] = {
 _KINDS = {suffix: kind for kind, suffixes in MEDIA_SUFFIXES.items() for suffix in suffixes}
 _TABLE_SUFFIXES = {"csv", "tsv", "data", "xlsx", "xls", "ods", "parquet", "jsonl", "ndjson"}
 _ESCAPE = re.compile(r"^/|^[a-z]:|(^|/)\.\.(/|$)", re.IGNORECASE)
-_BLOCK_ROWS = 10_000
+_BLOCK_ROWS = 10_000  # fewer than a table's, since a cell may hold a whole text file
 
 
 class Archive:
+    """Refuses at once a zip that is past a limit, or whose paths lead out of it."""
+
     def __init__(self, path: Path, limits: Limits) -> None:
         try:
             self._zip = zipfile.ZipFile(path)
@@ -56,6 +58,7 @@ class Archive:
 
     @property
     def is_workbook(self) -> bool:
+        """xlsx and ods files are zips too."""
         return "xl/workbook.xml" in self._files or {"mimetype", "content.xml"} <= set(self._files)
 
     @cached_property
@@ -85,6 +88,7 @@ class Archive:
         raise PeakmixError("unusable_file", "the zip has no such file")
 
     def open(self, name: str) -> IO[bytes]:
+        """A member, by the name that `find` or `table` gave."""
         try:
             return self._zip.open(self._files[name])
         except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:

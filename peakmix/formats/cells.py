@@ -18,7 +18,7 @@ SOMETIMES_MISSING = frozenset(["na", "none", "nil", "missing", "-", "--", "–",
 MISSING = ALWAYS_MISSING | SOMETIMES_MISSING
 
 _ZERO_FRACTION = re.compile(r"(-?\d+)[.,]0{1,2}")
-_ARROW_REGEX_PAYS_FROM = 400
+_ARROW_REGEX_PAYS_FROM = 400  # cells; Arrow compiles the pattern anew for every call
 
 
 class Cells(NamedTuple):
@@ -29,6 +29,7 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, column: pa.Array) -> "Cells":
+        """From a block's column, dictionary-encoded or not."""
         if pa.types.is_dictionary(column.type):
             return cls(column.dictionary, column.indices.to_numpy())
         return cls(column, None)
@@ -46,6 +47,7 @@ class Cells(NamedTuple):
         return text if self.index is None else text.take(self.index)
 
     def counts(self) -> NDArray[np.int64]:
+        """How many rows have each of the `values`."""
         if self.index is None:
             return np.ones(len(self.values), np.int64)
         return np.bincount(self.index, minlength=len(self.values))
@@ -92,4 +94,5 @@ def matches(strings: pa.Array, pattern: str) -> NDArray[np.bool_]:
 
 
 def is_vector(kind: pa.DataType) -> bool:
+    """Whether a raw block's column holds lists."""
     return bool(pa.types.is_list(kind))

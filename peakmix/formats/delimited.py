@@ -30,7 +30,8 @@ from peakmix.formats.terms import Terms
 _DELIMITERS = "\t;|, "  # in order of preference: a comma also occurs inside numbers
 _CHUNK = 1 << 20
 _SNIFFED_CHARACTERS, _LONGEST_LINE = _CHUNK // 4, 64 * _CHUNK
-_BLOCK_BYTES = 32 * _CHUNK
+"""Room for the head's rows, and for a clip as a `data:` URI."""
+_BLOCK_BYTES = 32 * _CHUNK  # bounds a block whose cells are long
 _DICTIONARY = pa.dictionary(pa.int32(), pa.string())
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 csv.field_size_limit(_LONGEST_LINE)

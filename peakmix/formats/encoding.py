@@ -11,7 +11,7 @@ import charset_normalizer
 from peakmix.errors import PeakmixError
 from peakmix.formats.terms import Terms
 
-_CHUNK = 1 << 20
+_CHUNK = 1 << 20  # bytes: a sample large enough that few wrong encodings pass
 
 
 def match_encoding(data: bytes, usual: str | None = None) -> charset_normalizer.CharsetMatch | None:

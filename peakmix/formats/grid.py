@@ -9,10 +9,11 @@ from peakmix.errors import Notice, PeakmixError, listed
 from peakmix.formats.layout import Layout, Line, filled_width
 from peakmix.formats.source import Source, block_rows
 
-_MOST_FOOTER_ROWS = 50
+_MOST_FOOTER_ROWS = 50  # a longer run of such rows is data
 
 
 def filled_lines(lines: Iterable[Line]) -> Iterator[Line]:
+    """Those with anything in a cell."""
     return (line for line in lines if "".join(line[1]).strip())
 
 

@@ -15,7 +15,7 @@ from peakmix.formats.source import empty_file, unique_names
 Line = tuple[int, list[str]]
 """A row's first line number, from 1, and its cells."""
 
-HEAD_ROWS = 200
+HEAD_ROWS = 200  # far more than any title has, so that most of them are data
 _SUMMARY = re.compile(
     r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|mean)( of .*| \(.*\))?:?", re.IGNORECASE
 )
@@ -24,6 +24,8 @@ _REMARK = re.compile(r"#|(sources?|notes?)\b|.*\S\s+\S+\s+\S|.*: |\(?\d+ (rows|r
 
 @dataclass(frozen=True)
 class Layout:
+    """The names of the columns, and which lines are data."""
+
     names: list[str]
     header_line: int
     """0 when there is no header."""
@@ -48,6 +50,7 @@ class Layout:
 
 
 def filled_width(cells: Sequence[str]) -> int:
+    """Up to the last cell that is not blank."""
     width = len(cells)
     while width and not cells[width - 1].strip():
         width -= 1

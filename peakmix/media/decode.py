@@ -15,15 +15,16 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from peakmix.errors import PeakmixError
 from peakmix.runtime.limits import Limits
 
-SAMPLE_RATE = 16_000
+SAMPLE_RATE = 16_000  # holds speech and most of what tells sounds apart
 _IMAGE_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "AVIF"]
 _CONTAINERS = "wav,mp3,flac,ogg,aac,aiff,mov,matroska,avi,mpeg"
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<?xml")
-_SEEK_FROM_SECONDS = 10
+_SEEK_FROM_SECONDS = 10  # a shorter clip may have only one keyframe to seek to
 Image.MAX_IMAGE_PIXELS = None  # `Limits` decides
 
 
 def unusable(reason: str) -> PeakmixError:
+    """The refusal of one file. `reason` reads on from the file's name."""
     return PeakmixError("unusable_file", reason)
 
 

@@ -25,10 +25,12 @@ _QUIET = 1e-3
 
 
 def unit(vector: Floats) -> Floats:
+    """Scaled to a length of one."""
     return np.asarray(vector / (np.linalg.norm(vector, axis=-1, keepdims=True) + 1e-9), np.float32)
 
 
 def pixels(image: Image.Image, side: int) -> Floats:
+    """A square copy, from 0 to 1."""
     return np.asarray(image.resize((side, side), Image.Resampling.BILINEAR), np.float32) / 255
 
 

@@ -42,11 +42,13 @@ class Centers(Stored, frozen=True):
 
     @classmethod
     def of(cls, points: Floats, owner: NDArray[np.integer[Any]], splits: list[int]) -> "Centers":
+        """From centres in any order."""
         order = np.argsort(owner, kind="stable")
         return cls(points=points[order].astype(np.float32), owner=owner[order], splits=splits)
 
     @property
     def k(self) -> int:
+        """The number of clusters."""
         return int(self.owner[-1]) + 1
 
     @cached_property

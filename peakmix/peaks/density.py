@@ -12,13 +12,15 @@ from peakmix.peaks.space import Space, spans
 from peakmix.runtime.arrays import Indexes
 
 Kernel = Literal["gaussian", "cutoff"]
-_CUTOFF_ROWS = 3000
+_CUTOFF_ROWS = 3000  # millions of pairs, which fix any quantile of the distances
 _TRUSTED = 1000
 """A squared distance this many times the rounding error is good to three digits at the least."""
 
 
 @dataclass(frozen=True)
 class Peaks:
+    """Each point's density, and its way up to a denser one."""
+
     density: NDArray[np.float64]
     delta: NDArray[np.float64]
     """The distance to the parent. The densest point takes the largest of the others."""
@@ -27,6 +29,7 @@ class Peaks:
 
     @property
     def gamma(self) -> NDArray[np.float64]:
+        """Density times delta, each as a share of its largest."""
         return np.asarray(_by_largest(self.density) * _by_largest(self.delta))
 
     def ranked(self) -> Indexes:
@@ -90,6 +93,7 @@ def kernel_density(space: Space, cutoff: float, kernel: Kernel = "gaussian") -> 
 
 
 def find_peaks(space: Space, density: NDArray[np.float64]) -> Peaks:
+    """Link each point to its nearest denser one."""
     order = np.argsort(-density, kind="stable")
     ranked, everyone = space.take(order), np.arange(len(space))
     nearest, squared = _nearest_earlier(ranked, everyone)

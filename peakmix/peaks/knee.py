@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from peakmix.results.plots import KneeRound
 
-_LEAST_POINTS = 20
+_LEAST_POINTS = 20  # the floor that the method's authors give for its refinement
 
 
 def split_errors(curve: NDArray[np.float64]) -> dict[int, float]:

@@ -11,18 +11,20 @@ from peakmix.peaks.space import Space
 from peakmix.peaks.tree import Tree, grow_tree, one_hot
 from peakmix.runtime.arrays import Indexes
 
-MOST_FOUND = 64
+MOST_FOUND = 64  # more would have under 60 rows of the sample each
 _BASINS = 128  # two for each cluster that can be found
-_SHORTLIST = 6
-_SHARPNESS = 20
-_CLEAR_SILHOUETTE, _CLEAR_COHESION = 0.45, 0.98
-_RIVAL = 0.7
-_BOND_FLOOR = 0.01
-_CONVINCING_GAP = 1.5
+_SHORTLIST = 6  # levels that are polished; polishing seldom lifts one from further down
+_SHARPNESS = 20  # a partition that scores 10% lower gets an eighth of the vote
+_CLEAR_SILHOUETTE, _CLEAR_COHESION = 0.45, 0.98  # about those of Gaussians that no longer touch
+_RIVAL = 0.7  # of a clear level's silhouette: a finer one with less has cut through groups
+_BOND_FLOOR = 0.01  # so that one stray link against none is no gap
+_CONVINCING_GAP = 1.5  # below it, the bonds differ as they do within one cloud
 
 
 @dataclass(frozen=True)
 class Choice:
+    """A partition, and how the tree's levels scored."""
+
     labels: Indexes
     scores: dict[int, float]
     """Of each level of the tree; higher is better."""

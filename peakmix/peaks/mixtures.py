@@ -11,7 +11,7 @@ from peakmix.runtime.arrays import Floats, Indexes
 _ROUNDS = 14  # the start is a cut of the density tree, which is seldom far off
 _FREE_DIMENSIONS = 8  # a covariance for each cluster needs rows in the square of this
 _VARIANCE_FLOOR = 0.05  # of a column's variance, so that no cluster collapses on one value
-_PRIOR_ROWS = 5
+_PRIOR_ROWS = 5  # with the common variance, which steady that of a tiny cluster
 
 
 def _iterate(labels: Indexes, fit: Callable[[Floats, Floats], Floats], rounds: int) -> Indexes:

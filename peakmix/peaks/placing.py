@@ -6,10 +6,10 @@ from peakmix.peaks.centers import Centers
 from peakmix.peaks.refine import means_of, nearest_mean
 from peakmix.runtime.arrays import Floats, Indexes
 
-_KEPT = 0.99
+_KEPT = 0.99  # the last hundredth lies on the borders, where the labels are chance
 SLIGHT = 0.002
 """A share of the points that is not worth a change of space."""
-_ROUNDS = 8
+_ROUNDS = 8  # each may double the centres
 _FLOOR = 0.01  # of the mean variance, so that a direction with no spread is not stretched for ever
 
 

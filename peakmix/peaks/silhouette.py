@@ -7,7 +7,7 @@ from peakmix.peaks.space import Space
 from peakmix.peaks.tree import one_hot
 from peakmix.runtime.arrays import Floats, Indexes
 
-_MOST_CELLS = 8_000_000
+_MOST_CELLS = 8_000_000  # of the distances held: 32 MB
 
 
 class Silhouettes:

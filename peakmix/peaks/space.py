@@ -13,10 +13,12 @@ from peakmix.runtime.arrays import Floats, Indexes
 from peakmix.runtime.devices import linear
 
 Span = slice | Tensor
-_PAIR_CELLS = 1 << 21
+_PAIR_CELLS = 1 << 21  # of each side at once: 16 MB
 
 
 class Space:
+    """With `splits`, the points stand for outer products; see `peaks.metric`."""
+
     def __init__(
         self,
         points: Floats,
@@ -44,9 +46,11 @@ class Space:
         return len(self.points)
 
     def take(self, rows: Any, dtype: torch.dtype | None = None) -> "Space":
+        """Some of the points."""
         return Space(self.points[rows], self.splits, self.device, dtype or self._x.dtype)
 
     def precise(self) -> "Space":
+        """In float64."""
         return self.take(slice(None), torch.float64)
 
     def tile(self, rows: Span, columns: Span = slice(None), factor: float = 1.0) -> Tensor:
@@ -80,4 +84,5 @@ class Space:
 
 
 def spans(start: int, end: int, step: int) -> Iterator[slice]:
+    """Slices of at most `step` that cover the range."""
     return (slice(at, min(at + step, end)) for at in range(start, end, step))

@@ -6,17 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmix.peaks.density import Peaks, find_peaks
+from peakmix.peaks.metric import squared_distances
 from peakmix.peaks.space import Space
 from peakmix.runtime.arrays import Floats, Indexes
 
 _NEIGHBORS = {False: (4, 10), True: (8, 30)}
 """The fewest and the most, which grow with the root of N. Links alone need more of them."""
-_LINK_FLOOR = 0.01
-_ONE_WAY_LINK = 0.1
+_LINK_FLOOR = 0.01  # so that, among basins with no link, the nearest merge first
+_ONE_WAY_LINK = 0.1  # small, but enough to tie an outlier to its nearest shape
 
 
 @dataclass(frozen=True)
 class Tree:
+    """The basins of a space's density peaks, and every level of their merging."""
+
     peaks: Peaks
     neighbors: Indexes
     basins: Indexes
@@ -26,6 +29,7 @@ class Tree:
     """For each number of clusters, the share of links between the two that merge next."""
 
     def labels(self, k: int) -> Indexes:
+        """Each point's cluster at the level of `k` clusters."""
         return self.groups[k][self.basins]
 
     def smoothed(self, k: int) -> Indexes:
@@ -60,10 +64,12 @@ def grow_tree(space: Space, basins: int, by_links: bool) -> Tree:
 
 
 def sums_by(labels: Indexes, points: Floats) -> NDArray[np.float64]:
+    """Of each cluster's points."""
     return np.asarray(one_hot(labels).T @ points, np.float64)
 
 
 def one_hot(labels: Indexes) -> NDArray[np.float32]:
+    """A column for each cluster."""
     members = np.zeros((len(labels), labels.max() + 1), np.float32)
     members[np.arange(len(labels)), labels] = 1
     return members
@@ -76,8 +82,7 @@ def _merge(
     groups, bonds = {len(sizes): group}, {}
     for k in range(len(sizes), 1, -1):
         means = sums / sizes[:, None]
-        norms = (means**2).sum(axis=1)
-        ward = (norms[:, None] + norms - 2 * means @ means.T) / (1 / sizes[:, None] + 1 / sizes)
+        ward = squared_distances(means, means) / (1 / sizes[:, None] + 1 / sizes)
         share = links / links.sum(axis=1, keepdims=True)
         share = share + share.T
         cost = 1e-9 * ward / (ward.max() or 1) - share if by_links else ward / (_LINK_FLOOR + share)

@@ -9,12 +9,15 @@ from peakmix.runtime.stored import Array, Stored
 
 
 class MapPoints(Stored, frozen=True):
+    """Rows of the sample, with their points in the embedding."""
+
     points: Array
     rows: Array
     labels: Array
     splits: list[int]
 
     def lay_out(self) -> Map:
+        """Their places in the plane."""
         places = self._places().round(4).tolist()
         return Map(
             points=[

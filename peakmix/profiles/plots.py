@@ -9,7 +9,7 @@ from peakmix.profiles.quality import stratified
 from peakmix.results.plots import DecisionGraph, GraphPoint
 from peakmix.runtime.arrays import Indexes
 
-_GRAPH_TOP, _GRAPH_POINTS, _MAP_POINTS = 500, 2000, 1500
+_GRAPH_TOP, _GRAPH_POINTS, _MAP_POINTS = 500, 2000, 1500  # as many as a plot can show apart
 
 
 def decision_graph(cut: Cut, rows: Indexes, labels: Indexes) -> DecisionGraph:
@@ -39,6 +39,7 @@ def decision_graph(cut: Cut, rows: Indexes, labels: Indexes) -> DecisionGraph:
 
 
 def map_points(space: Space, rows: Indexes, labels: Indexes) -> MapPoints:
+    """Some of each cluster."""
     shown = stratified(labels, _MAP_POINTS, least=3)
     return MapPoints(
         points=space.points[shown],

@@ -14,6 +14,7 @@ from peakmix.results.clusters import Quality
 from peakmix.runtime.arrays import Floats, Indexes
 
 _DRAWS, _DRAW_ROWS, _MOST_ROWS = 4, 600, 2500
+"""Bounds on the work, so that judging takes a small part of a fit."""
 _CLEAR_SILHOUETTE, _CLEAR_STABILITY = 0.35, 0.9
 """At a stability of 0.8, another seed disagreed with one `clear` result in six."""
 _CLEAR_SHAPES = 0.8  # no seed moves these, and a subsample thins the links that hold them together
@@ -21,6 +22,8 @@ _CLEAR_SHAPES = 0.8  # no seed moves these, and a subsample thins the links that
 
 @dataclass(frozen=True)
 class Assessment:
+    """The quality of the whole, and of each cluster."""
+
     quality: Quality
     silhouettes: Floats
     stabilities: Floats

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from peakmix.runtime.arrays import Indexes
 
 _WORD = re.compile(r"[^\W\d_]{3,30}")
-_MOST = 8
+_MOST = 8  # a line on a card
 
 
 def distinguishing_words(texts: Sequence[str], labels: Indexes) -> list[list[str]]:

@@ -9,6 +9,7 @@ from peakmix.options import Device
 
 
 def choose_device(wanted: Device) -> torch.device:
+    """`auto` takes a GPU if there is one."""
     available = wanted != "cpu" and torch.cuda.is_available()
     if wanted == "cuda" and not available:
         message = "No CUDA device is available. Set device to 'auto' or 'cpu'."

@@ -24,6 +24,8 @@ _FILES = [
 
 
 class EncoderPin(BaseModel, frozen=True):
+    """One exact set of pretrained weights."""
+
     name: str
     revision: str = Field(pattern="^[0-9a-f]{40}$")
     """The hub's commit, or a digest of the files in an operator's folder."""
@@ -35,6 +37,8 @@ def _from_environment(name: str, default: str) -> Callable[[], str]:
 
 @dataclass(frozen=True)
 class EncoderLibrary:
+    """The encoders that new fits get, and a cache of those that models are pinned to."""
+
     text: str = field(
         default_factory=_from_environment("TEXT_ENCODER", "sentence-transformers/all-MiniLM-L6-v2")
     )
@@ -63,6 +67,8 @@ class EncoderLibrary:
         return pin
 
     def folder(self, pin: EncoderPin) -> Path:
+        """Its files: from the cache, the caller's storage or the hub, in that order."""
+
         def fetch(folder: Path) -> None:
             if not self.restore(pin, folder):
                 _copy(_download(pin.name, pin.revision), folder)
@@ -86,6 +92,7 @@ class EncoderLibrary:
 
 
 def unavailable(name: str, error: Exception) -> PeakmixError:
+    """The refusal of a fit or a call whose encoder cannot be had."""
     return PeakmixError(
         "encoder_unavailable",
         f"The pretrained encoder {name} could not be loaded ({type(error).__name__}). Fit with the "

@@ -8,6 +8,8 @@ GIB = 1 << 30
 
 
 class Limits(BaseModel, frozen=True):
+    """Each check raises `limit_exceeded`."""
+
     max_unpacked_bytes: PositiveInt = 16 * GIB
     max_archive_files: PositiveInt = 500_000
     max_rows: PositiveInt = 20_000_000
@@ -16,16 +18,19 @@ class Limits(BaseModel, frozen=True):
     max_clip_seconds: PositiveFloat = 1800
 
     def check_rows(self, rows: int) -> None:
+        """Of a table, so far."""
         if rows > self.max_rows:
             raise too_large(f"The table has more rows than the limit of {self.max_rows:,}.")
 
     def check_columns(self, columns: int) -> None:
+        """Of a table."""
         if columns > self.max_columns:
             raise too_large(
                 f"The table has {columns:,} columns; the limit is {self.max_columns:,}."
             )
 
     def check_unpacked(self, size: int) -> None:
+        """The bytes that a packed file has given, or says that it will."""
         if size > self.max_unpacked_bytes:
             raise too_large(
                 f"The file unpacks past the limit of {self.max_unpacked_bytes:,} bytes."

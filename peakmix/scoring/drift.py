@@ -13,7 +13,7 @@ from peakmix.results.scoring import Drift, Shift
 
 _SHIFTED = 0.1  # the index at which credit scoring customarily takes notice
 _FALSE_ALARMS = 0.001  # of batches that have not drifted: one in three years of daily ones
-_MOST_LISTED = 10
+_MOST_LISTED = 10  # columns; a wide table's would bury those that matter
 
 
 class BatchTally(BaseModel):

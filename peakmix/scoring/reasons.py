@@ -11,7 +11,7 @@ from peakmix.scoring.score import Scores, score_rows
 from peakmix.tables.typed import Rows
 
 _MOST_TRIED, _CHUNK_ROWS = 64, 1024  # each column tried costs one more scoring of the record
-_MOST_GIVEN = 5
+_MOST_GIVEN = 5  # a notice of refused credit customarily gives four
 
 
 def give_reasons(

@@ -16,7 +16,7 @@ from peakmix.tables.raw import raw_column
 from peakmix.tables.typed import ROW, matrix_of
 
 _MOST_STRAY_WORDS = 10_000  # each is stored with the model
-_ROWS_NAMED = 10
+_ROWS_NAMED = 10  # as many as a message lists
 
 
 class Gaps:

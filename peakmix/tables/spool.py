@@ -15,6 +15,7 @@ class Spool:
         self.paths = sorted(folder.glob("*.arrow"))
 
     def append(self, block: pa.RecordBatch) -> None:
+        """Write one more block."""
         path = self.folder / f"{len(self.paths):06}.arrow"
         with pa.OSFile(str(path), "wb") as file, pa.ipc.new_stream(file, block.schema) as writer:
             writer.write_batch(block)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 MOST_KEPT = 2000
 """How many of a column's commonest spellings are remembered."""
-_LONGEST_KEPT = 1000
+_LONGEST_KEPT = 1000  # characters; no category is longer, and texts would fill memory
 Tally = tuple[pa.Array, NDArray[np.int64]]
 
 
 def merged(tallies: list[Tally]) -> Tally:
+    """With each cell once."""
     encoded = pa.concat_arrays([strings for strings, _ in tallies]).dictionary_encode()
     weights = np.concatenate([counts for _, counts in tallies])
     counts = np.bincount(encoded.indices.to_numpy(), weights, len(encoded.dictionary))
@@ -28,6 +29,7 @@ class Commonest:
         self._parts: list[Tally] = []
 
     def add(self, strings: pa.Array, counts: NDArray[np.int64]) -> None:
+        """Count some cells in."""
         self._parts.append(
             _top(strings, counts) if len(strings) > 2 * MOST_KEPT else (strings, counts)
         )
@@ -36,6 +38,7 @@ class Commonest:
 
     @cached_property
     def counts(self) -> Counter[str]:
+        """Fixed from the first time that they are asked for."""
         if not self._parts:
             return Counter()
         strings, counts = _top(*merged(self._parts))

@@ -14,8 +14,9 @@ from peakmix.peaks.tree import Tree, grow_tree
 from peakmix.runtime.arrays import Floats, Indexes
 
 _ALL, _FEW = (2, 3, 4, 5, 6, 7, 8, 10, 12), (2, 3, 4)
+"""Each level costs time, and few tables have more groups than these."""
 MOST_PROPOSED = _ALL[-1]
-_BASINS = 4 * MOST_PROPOSED
+_BASINS = 4 * MOST_PROPOSED  # a few for each cluster, so that the merges have a choice
 _LEAST_ROWS = 5  # in the average cluster
 _DIRECTIONS = 16  # random starts for a halving, beside one along each axis
 

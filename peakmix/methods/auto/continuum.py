@@ -19,9 +19,10 @@ _SHALLOW, _SHALLOW_IN_AMOUNTS = 0.15, 0.7
 their floor, and that alone carves a valley of middling depth."""
 _SMOOTHING = 0.4  # of the clusters' own spread: more would fill a real valley
 _FEW_ROWS = 2  # a valley between a handful of rows is chance
-_COMPONENTS = 64
+_COMPONENTS = 64  # all of a usual table, so that the cut is k-means on its own columns
 _STARTS, _START_CLUSTERS = 10, 120  # fewer starts for a large k, where they differ little
 _WEIGHED, _WEIGHED_ROWS = range(2, 9), 1000
+"""A continuum's silhouette only falls with k, and is steady on so many rows."""
 
 
 def is_continuum(sample: Sample, structure: Structure, points: Floats, labels: Indexes) -> bool:

@@ -17,7 +17,7 @@ from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
 from peakmix.tables.typed import Rows
 
-_BASINS = 128
+_BASINS = 128  # each may get a centre: enough to trace a spiral, and still quick to score
 
 
 def cut(survey: Survey, sample: Sample, k: int | None, view: int) -> Cut:

@@ -12,7 +12,7 @@ from peakmix.runtime.arrays import Floats, Indexes, Mask, Values
 _DETERMINED = 0.88
 """Copies that differ in a few cells in a hundred pass; so does a correlation above 0.99."""
 _WORTH_CHECKING = 0.15  # of the simpler column's information, which binning may mostly hide
-_MOST_ROWS = 1000
+_MOST_ROWS = 1000  # the coefficient is then right to about 0.03
 
 
 def find_facts(

@@ -15,7 +15,7 @@ from peakmix.methods.auto.facts import find_facts
 from peakmix.methods.auto.marginals import ALPHA, FEW_VALUES, has_valley, without_spike
 from peakmix.runtime.arrays import Floats, Mask, Values
 
-_CONTINUOUS_VALUES = 15
+_CONTINUOUS_VALUES = 15  # fewer are a scale of answers, and draw no shape
 _VALLEY_WORTH = 3
 """A block with a valley ranks with one of this many times the facts: a gap is the better proof."""
 _LENIENT, _FEW_ROWS = 0.03, 150

@@ -8,11 +8,12 @@ from peakmix.encoders.embedding import Branch, Embedding, Inputs
 from peakmix.methods.base import Sample
 from peakmix.runtime.arrays import Floats, Indexes, Mask
 
-COMPONENTS = 32
-_WIDTH = 64
+COMPONENTS = 32  # of a space; the later ones are noise, and every distance pays for them
+_WIDTH = 64  # other widths did no better
 _FOR_TABLES, _FOR_MEDIA = (4, 2), (8, 3)
 """Networks and layers. A table gains nothing from more, since other spaces vote too."""
 _BATCH, _RATE, _WEIGHT_DECAY = 128, 0.005, 0.01
+"""Other rates did no better; the batch keeps a step at about a millisecond."""
 _MASKED_COLUMNS, _MASKED_MEDIA = 0.25, 0.5  # 0.12 and 0.45 of the columns did no better
 _READOUT_ROWS = 2000  # enough to fix the leading components
 _NARROW = 512  # slots, up to which a table gets all its networks

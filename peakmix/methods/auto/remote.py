@@ -17,6 +17,7 @@ _LEAST_ROWS = 12
 """A gap as wide as the rows beyond it opens in an exponential tail once in e^rows tables."""
 _MOST_SHARE = 0.02  # a larger group has enough rows in the sample to be found there
 _ANCHORS, _FAR_ROWS, _SEEDS, _MOST_GROUPS = 16, 1000, 8, 4
+"""Bounds on the work: anchors for a dozen groups, and two seeds for each remote one."""
 _LEAST_AWAY, _LEAST_GAP = 7, 1.5  # in deviations of the ordinary rows about their anchors
 _JOINING = 50  # of each group's rows join the sample, to place its centre and its bounds
 

@@ -11,6 +11,7 @@ from peakmix.methods.survey import Survey
 from peakmix.options import DpcSdaeParams
 
 _MOST_UNITS = 256
+"""The paper's layers are about as wide as their input, which is too slow past this."""
 
 
 class DpcSdae(Published[DpcSdaeParams]):

@@ -24,9 +24,9 @@ from peakmix.peaks.space import Space
 from peakmix.runtime.arrays import Floats
 
 PublishedParams = DpcSdaeParams | HocfsParams
-_RATIOS = np.geomspace(0.002, 0.2, 13)
-_ENTROPY_ROWS = 2000
-_COMPONENTS = 48
+_RATIOS = np.geomspace(0.002, 0.2, 13)  # tenfold to either side of the customary 2%
+_ENTROPY_ROWS = 2000  # each ratio costs the square of these
+_COMPONENTS = 48  # of a modality: a little under the default width of a layer
 
 
 def unit_inputs(sample: Sample) -> Inputs:
@@ -38,6 +38,7 @@ def unit_inputs(sample: Sample) -> Inputs:
 
 
 def base_recipe(rows: int, params: PublishedParams) -> Recipe:
+    """Sigmoid layers under Adagrad, for so many epochs over these rows."""
     steps = params.epochs * math.ceil(rows / params.batch_size)
     batch = min(rows, params.batch_size)
     return Recipe("sigmoid", steps, batch, params.learning_rate, "adagrad", epsilon=params.epsilon)
@@ -55,6 +56,7 @@ def train_stack(
     params: PublishedParams,
     sample: Sample,
 ) -> Branch:
+    """Layer by layer and then as a whole, on one span of the inputs `x`."""
     tuning = replace(
         recipe,
         steps=recipe.steps * params.fine_tune_epochs // params.epochs,
