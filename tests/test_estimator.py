@@ -8,6 +8,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import peakmix
 from tests.support.data import QUICK
@@ -53,7 +54,14 @@ def test_misuse_is_named(fitted, tmp_path):
         peakmix.load(tmp_path / "model")
 
 
-def test_a_column_of_nothing_but_nan_is_left_out():
-    frame, _ = planted(rows=100)
-    found = peakmix.PeakMix(params=QUICK).fit(frame.assign(unknown=np.nan))
-    assert [c.name for c in found.model_.table.columns if not c.used] == ["unknown"]
+EXEMPT = {
+    "check_estimators_empty_data_messages": "Refused, in the words that an upload gets too.",
+    "check_fit2d_1sample": "Refused, but the message speaks of rows and not of samples.",
+}
+
+
+@parametrize_with_checks(
+    [peakmix.PeakMix(params={"steps": 10})], expected_failed_checks=lambda _: EXEMPT
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)

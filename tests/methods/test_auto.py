@@ -68,6 +68,12 @@ def test_one_population_is_one_cluster_unless_k_forces_a_split(kind):
     assert fit(structureless(kind), k=3).n_clusters_ == 3
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_blob_with_a_very_thin_direction_is_one_cluster(seed):
+    frame = structureless("blob", width=8, seed=seed)
+    assert fit(frame.assign(x0=(frame.sum(axis=1) - 0.9 * frame.x0).round(4))).n_clusters_ == 1
+
+
 def test_clusters_that_restate_a_column_are_called_out():
     plan = np.random.default_rng(0).choice(["basic", "plus"], 300)
     found = fit(

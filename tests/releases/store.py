@@ -8,17 +8,27 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from peakmix.runtime.stored import FORMAT_VERSION
 from tests.support import media
 from tests.support.data import QUICK, records
-from tests.support.planted import planted
+from tests.support.planted import planted, with_remote
 from tests.support.service import Service
 
-frame = planted(rows=60, numbers=2, categories=2, blanks=0.05)[0]
-files, table, _ = media.collection(["image", "text", "audio"], rows=12)
+frame, truth = planted(rows=60, numbers=2, categories=2, blanks=0.05)
+every_type = frame.assign(
+    size=np.array(["S", "M", "L"])[truth],
+    joined=[f"{1 + n % 28} Mar {2019 + group}" for n, group in enumerate(truth)],
+    place=[[group, n % 2] for n, group in enumerate(truth.tolist())],
+    customer=[f"C{n}" for n in range(60)],
+)
+TYPES = {"size": {"levels": ["S", "M", "L"]}, "joined": {"type": "datetime"}}
+remote = with_remote(700, 40, size=13)[0].assign(plan=["basic", "plus"] * 350)
+files, table, _ = media.collection(["image", "text", "audio", "video"], rows=12)
 CASES = {
-    "table": (frame, records(frame), {"params": QUICK}),
-    "paper": (frame, records(frame), {"method": "dpc-sdae"}),
+    "auto": (remote, records(remote.head(30)), {"params": QUICK}),
+    "paper": (every_type, records(every_type), {"method": "dpc-sdae", "columns": TYPES}),
     "media": (
         media.zipped(media.with_table(files, table)),
         [media.as_record(files, row) for row in table[:3]],
