@@ -66,3 +66,16 @@ def test_outcomes_come_with_counts_and_intervals(fitted):
         assert (mean.low, mean.high) == pytest.approx(
             stats.ttest_1samp(known, 0).confidence_interval()
         )
+
+
+def test_one_absurd_value_neither_makes_a_trait_nor_hides_one():
+    frame = FRAME.drop(columns=["defaulted", "region"])
+    frame.loc[0, "x0"] = 1e9
+    assert "x0" in [each.column for each in fit(frame).clusters_.influence[:5]]
+
+
+def test_a_large_tables_overall_figures_count_each_cluster_by_its_size():
+    frame, truth = planted(k=2, rows=100_000, numbers=3, categories=0, shares=[9, 1])
+    found = fit(frame.assign(kind=np.array(["usual", "rare"])[truth]), describe=["kind"])
+    (trait,) = (each for each in found.clusters_.clusters[1].traits if each.column == "kind")
+    assert (trait.share, trait.overall_share) == pytest.approx((1, 0.1), abs=0.01)

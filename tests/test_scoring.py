@@ -1,10 +1,16 @@
 """Records as callers really send them, and what is said of each."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from tests.support.data import clusters_of, codes, fit, records
-from tests.support.planted import planted
+from peakmix import PeakmixWarning, load
+from peakmix.options import TableOptions
+from peakmix.runtime import stored
+from peakmix.runtime.context import Context
+from peakmix.scoring.batch import open_batch
+from tests.support.data import clusters_of, codes, fit, on_file, records
+from tests.support.planted import blobs, planted
 
 FRAME, TRUTH = planted(rows=5000, seed=2)
 RECORD = records(FRAME.head(1))[0]
@@ -108,3 +114,69 @@ def test_files_and_records_get_the_same_clusters(model):
         model.label(fresh)["cluster"].to_pylist()
         == clusters_of(model.assign(records(fresh))).tolist()
     )
+
+
+def test_each_cluster_judges_distances_by_its_own_members():
+    frame, truth = planted(k=4, rows=2000, categories=0, shares=[1, 4, 2, 3], seed=1)
+    centers = frame.groupby(truth).transform("mean")
+    frame = centers + (frame - centers).mul(np.array([0.2, 0.6, 1, 0.35])[truth], axis=0)
+    answers = pd.DataFrame(fit(frame, k=4).model_.assign(frame)).groupby("cluster")
+    assert answers.percentile.mean().tolist() == pytest.approx([49.5] * 4, abs=2)
+    assert answers.outlier.mean().max() < 0.02
+
+
+def test_a_wild_value_in_a_column_that_the_fit_passes_over_is_still_an_outlier():
+    frame = blobs(width=1)[0].assign(age=np.arange(600) % 61)
+    usual, wild = fit(frame).model_.assign([records(frame)[0] | {"age": age} for age in (30, 999)])
+    assert (usual["outlier"], wild["outlier"], wild["distance"]) == (False, True, usual["distance"])
+
+
+def test_a_code_for_missing_holds_for_a_single_record():
+    model = fit(FRAME.head(300), columns={"x0": {"missing": [-200]}}).model_
+    assert model.assign([RECORD | {"x0": -200}]) == model.assign([RECORD | {"x0": None}])
+
+
+def test_a_batch_may_write_numbers_otherwise_than_the_training_file(model):
+    fresh = FRAME.tail(50)
+    german = on_file(fresh.to_csv(index=False, sep=";", decimal=","), model.label)
+    assert german["distance"] == model.label(fresh)["distance"]
+
+
+def test_a_date_that_reads_two_ways_is_refused_where_the_fit_settled_no_order():
+    days = pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d")
+    model = fit(FRAME.head(300).assign(day=days), columns={"day": {"type": "datetime"}}).model_
+    answers = model.assign([RECORD | {"day": day} for day in ("03/04/2020", "25/04/2020")])
+    assert ["error" in answer for answer in answers] == [True, False]
+
+
+def test_a_malformed_row_gets_one_line_in_a_file_of_many_blocks(model):
+    lines = pd.concat([FRAME] * 21).to_csv(index=False).splitlines()
+    for at in (5, 100_003):
+        lines[at] += ",surplus"
+    with pytest.warns(PeakmixWarning):
+        labels = on_file("\n".join(lines), model.label).to_pandas()
+    assert labels.row.tolist() == list(range(1, 105_001))
+    assert labels.row[labels.error.notna()].tolist() == [5, 100_003]
+
+
+def drift_of(model, frame):
+    with open_batch(model.stored, frame, TableOptions(), Context()) as batch:
+        list(batch.labels())
+    return batch.report().drift
+
+
+def test_a_small_batch_does_not_drift_by_chance(model):
+    assert not any(drift_of(model, FRAME[at : at + 40]).drifted for at in range(3000, 3200, 40))
+
+
+def test_a_column_can_drift_while_the_clusters_keep_their_shares(model):
+    drift = drift_of(model, FRAME.tail(2000).assign(x0=lambda frame: frame.x0 + 1))
+    assert (drift.drifted, drift.psi < 0.01, drift.columns[0].column) == (True, True, "x0")
+
+
+def test_a_model_of_a_later_format_is_refused(model, monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setattr(stored, "FORMAT_VERSION", stored.FORMAT_VERSION + 1)
+        model.save(tmp_path / "model")
+    with pytest.raises(ValueError, match="later release"):
+        load(tmp_path / "model")

@@ -3,9 +3,13 @@
 import re
 from typing import get_args
 
+import numpy as np
 import pytest
+from scipy.stats import skew
 
+from peakmix.columns.numeric import Numeric
 from peakmix.columns.registry import TYPES
+from peakmix.encoders.scaling import fit_scaler
 from peakmix.formats.dates import parse_datetime, spell_datetime
 from peakmix.options import ColumnType
 from tests.support.data import ROOT
@@ -43,3 +47,11 @@ def test_nothing_outside_the_columns_asks_for_a_type():
 def test_dates_with_the_day_first(cell, expected):
     seconds = parse_datetime(cell, day_first=True)
     assert (seconds and spell_datetime(seconds)) == expected
+
+
+def test_a_skewed_number_enters_the_network_nearly_symmetric():
+    amounts = np.random.default_rng(0).lognormal(0, 1, (2000, 1))
+    column = Numeric(name="spent", type="numeric", reason="", missing=0, decimal=".")
+    slots = fit_scaler(amounts, [column], "standard")(amounts)[:, 0]
+    assert abs(skew(slots)) < 0.25 * skew(amounts[:, 0])
+    assert (slots.mean(), slots.std()) == pytest.approx((0, 1), abs=0.01)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from peakmix.encoders.components import principal_axes
-from peakmix.methods.auto.marginals import ALPHA
+from peakmix.methods.auto.marginals import ALPHA, lenient_alpha
 from peakmix.peaks.space import Space
 from peakmix.runtime.arrays import Floats, Values
 
@@ -79,7 +79,8 @@ def is_uneven(values: Values) -> bool:
     again = np.mean([np.linalg.eigvalsh(correlation(each)) for each in draw(seen, 4)], axis=0)
     thinner = axes * (variance - (again - variance).clip(0)) @ axes.T
     null = np.array([_signs(each) for each in draw(thinner, _DRAWS)])
-    bound = null.mean(axis=0) - special.stdtrit(_DRAWS - 1, ALPHA / 2) * null.std(axis=0, ddof=1)
+    deviations = -special.stdtrit(_DRAWS - 1, lenient_alpha(rows) / 2)
+    bound = null.mean(axis=0) + deviations * null.std(axis=0, ddof=1)
     return bool((_signs(real) > bound + 1e-9).any())
 
 

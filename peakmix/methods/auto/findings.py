@@ -12,15 +12,18 @@ from peakmix.methods.auto.dependence import (
     significant,
 )
 from peakmix.methods.auto.facts import find_facts
-from peakmix.methods.auto.marginals import ALPHA, FEW_VALUES, has_valley, without_spike
+from peakmix.methods.auto.marginals import (
+    ALPHA,
+    FEW_VALUES,
+    has_valley,
+    lenient_alpha,
+    without_spike,
+)
 from peakmix.runtime.arrays import Floats, Mask, Values
 
 _CONTINUOUS_VALUES = 15  # fewer are a scale of answers, and draw no shape
 _VALLEY_WORTH = 3
 """A block with a valley ranks with one of this many times the facts: a gap is the better proof."""
-_LENIENT, _FEW_ROWS = 0.03, 150
-"""The chance of letting an independent column into a block. With few rows, losing a weak column is
-the greater risk; with more, the chance falls to that of the other tests."""
 
 
 class Findings:
@@ -100,7 +103,7 @@ class Findings:
     def grown(self, block: Mask) -> Mask:
         """The block with every part that shows some sign of depending on it, and so on."""
         sizes = np.bincount(self._parts)[self._parts]
-        bound = np.clip(_LENIENT * (_FEW_ROWS / len(self._bins)) ** 2, ALPHA, _LENIENT)
+        bound = lenient_alpha(len(self._bins))
         while block.any():
             chance: Floats = self._chance[:, block].min(axis=1) * block.sum() * sizes
             more = np.isin(self._parts, self._parts[block | (chance < bound)])

@@ -8,12 +8,18 @@ from peakmix.runtime.arrays import Mask, Values
 
 ALPHA = 0.003
 """Of each test against the null. There are several, and together they err in 1 or 2% of tables."""
+_LENIENT, _FEW_ROWS = 0.03, 150  # ten times `ALPHA`, where a test has hardly any power
 FEW_VALUES = 3
 """A number with no more values than this is as good as a category."""
 _ON_LATTICE = 0.8  # leaves room for imputed means and for a few finer readings
 _SPIKE_SHARE, _SPIKE_HEIGHT = 0.03, 3
 """A spike holds this share of rows, and this many times the rows of the values beside it."""
 _LEAST_SPREAD = 6  # among fewer values, the commonest is a level and no spike
+
+
+def lenient_alpha(rows: int) -> float:
+    """With few rows, missing what is there is the greater risk. With more, it falls to `ALPHA`."""
+    return float(np.clip(_LENIENT * (_FEW_ROWS / rows) ** 2, ALPHA, _LENIENT))
 
 
 def blurred(values: Values, categorical: Mask) -> Values:
