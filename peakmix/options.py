@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from peakmix.errors import PeakmixError, invalid, nearest_name, quoted
 
 ColumnType = Literal[
-    "vector", "image", "audio", "video", "datetime",
-    "text", "identifier", "categorical", "numeric", "ordinal",
+    "vector", "image", "audio", "video", "duration", "datetime", "quantity", "ordinal",
+    "choices", "text", "identifier", "categorical", "numeric",
 ]  # fmt: skip
 """Each has a file in `peakmix.columns`. They are asked in this order to recognise a column."""
 MethodName = Literal["auto", "dpc-sdae", "hocfs"]
@@ -45,12 +45,15 @@ class ColumnOptions(Strict):
     levels: list[str | int | float] | None = Field(
         None, min_length=2, description="An ordinal column's values, lowest first."
     )
-    missing: list[str | int | float] = Field([], description="Codes for missing, such as -200.")
+    missing: list[str | int | float] | None = Field(
+        None,
+        description="Codes for missing, such as -200. Any list replaces those found.",
+    )
 
     @field_validator("missing", mode="before")
     @classmethod
     def _accept_one_code(cls, given: Any) -> Any:
-        return given if isinstance(given, list | tuple) else [given]
+        return given if isinstance(given, list | tuple | None) else [given]
 
     @model_validator(mode="after")
     def _levels_are_ordinal(self) -> Self:

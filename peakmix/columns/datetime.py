@@ -1,6 +1,7 @@
 """Dates and times."""
 
 import math
+import re
 from typing import ClassVar, Self
 
 from peakmix.columns.base.clues import Clues
@@ -10,6 +11,10 @@ from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.measure import Measure
 from peakmix.formats.dates import parse_datetime, spell_datetime
 from peakmix.results.clusters import Value
+
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(?:(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?)?", re.ASCII)
+_NAME = re.compile(r"date|day|month|period|time|yyyy|ym|_dt$|datum", re.IGNORECASE)
+_NO_CHANCE = 5  # different numbers that are all valid dates; one in eight of 20xxxx is
 
 
 class Datetime(Measure, frozen=True):
@@ -25,13 +30,13 @@ class Datetime(Measure, frozen=True):
     @classmethod
     def recognize(cls, clues: Clues) -> str | None:
         """Nine cells in ten."""
-        dates = clues.evidence.count["dates"]
+        dates = _dates(clues)
         return "dates or times" if dates and dates >= 0.9 * clues.evidence.filled else None
 
     @classmethod
     def settle(cls, clues: Clues, conventions: Conventions) -> Settled:
         """The order of day and month."""
-        clues.require("dates", clues.evidence.count["dates"])
+        clues.require("dates", _dates(clues))
         order, doubt = conventions.day_first(clues.name, clues.evidence)
         return {"day_first": order}, doubt
 
@@ -47,6 +52,8 @@ class Datetime(Measure, frozen=True):
 
     def read(self, text: str) -> float | None:
         """Where the training file settled no order, only what reads one way is accepted."""
+        if _COMPACT.fullmatch(text):
+            return _compact(text)
         orders = (False, True) if self.day_first is None else (self.day_first,)
         moments = {parse_datetime(text, order) for order in orders} - {None}
         return moments.pop() if len(moments) == 1 else None
@@ -54,3 +61,21 @@ class Datetime(Measure, frozen=True):
     def shown(self, value: float) -> Value:
         """As in ISO 8601."""
         return spell_datetime(value) if math.isfinite(value) else None
+
+
+def _dates(clues: Clues) -> float:
+    """How many cells are dates. Bare digits, as in `20240131`, count if nearly all are valid."""
+    evidence = clues.evidence
+    if not clues.are_digits or evidence.high < 190_001 or clues.named_as_id:
+        return evidence.count["dates"]
+    valid = [n for cell, n in evidence.spellings.items() if _compact(cell) is not None]
+    told = clues.given.type or _NAME.search(clues.name)
+    filled = sum(n for cell, n in evidence.spellings.items() if cell.isdigit())
+    return sum(valid) / filled * evidence.filled if told or len(valid) >= _NO_CHANCE else 0
+
+
+def _compact(digits: str) -> float | None:
+    if not (parts := _COMPACT.fullmatch(digits)):
+        return None
+    year, month, day, *time = parts.groups("00")
+    return parse_datetime(f"{year}-{month}-{day if parts[3] else 1} {':'.join(time)}", False)

@@ -1,5 +1,6 @@
 """Numbers."""
 
+import json
 import math
 from contextlib import suppress
 from functools import cached_property
@@ -9,10 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from peakmix.columns.base.clues import Clues
+from peakmix.columns.base.codes import find_codes
 from peakmix.columns.base.column import Settled
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.measure import Measure
+from peakmix.errors import Notice, listed, quoted
 from peakmix.formats.cells import as_text, spell
 from peakmix.formats.numbers import LARGEST, Decimal, parse_number, plain_numbers
 from peakmix.results.clusters import Value
@@ -34,10 +37,24 @@ class Numeric(Measure, frozen=True):
 
     @classmethod
     def settle(cls, clues: Clues, conventions: Conventions) -> Settled:
-        """The decimal mark."""
+        """The decimal mark, and any codes for missing unless the user has listed them."""
         clues.require("numbers", clues.evidence.count["."] + clues.evidence.count[","])
         mark, doubt = conventions.decimal(clues.name, clues.evidence)
-        return {"decimal": mark}, doubt
+        fields: dict[str, Any] = {"decimal": mark}
+        if clues.given.missing is None:
+            fields["missing_codes"] = list(map(spell, find_codes(clues.evidence)))
+        return fields, doubt
+
+    def remarks(self, clues: Clues) -> list[Notice]:
+        """Which codes were found, and how to have them count as numbers."""
+        if clues.given.missing is not None or not self.missing_codes or self.role == "unused":
+            return []
+        option = json.dumps({"columns": {self.name: {"missing": []}}}, ensure_ascii=False)
+        message = (
+            f"In column {quoted(self.name)}, {listed(self.missing_codes)} lies far outside the "
+            f"other values, and counts as missing. To keep it: {option}"
+        )
+        return [Notice(code="missing_code", message=message)]
 
     def restyled(self, evidence: Evidence, conventions: Conventions) -> Self:
         """With the new file's decimal mark, if it shows one."""

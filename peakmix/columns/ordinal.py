@@ -1,18 +1,35 @@
 """Levels that have an order."""
 
+import math
+
+import numpy as np
+
 from peakmix.columns.base.bins import in_words
 from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.column import Settled
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.levelled import Levelled
 from peakmix.columns.base.measure import Measure
+from peakmix.columns.base.scales import NO_ANSWER, scale_of
 from peakmix.errors import PeakmixError, listed, quoted
 from peakmix.formats.cells import MISSING, fold, spell
 from peakmix.formats.numbers import parse_number
 
 
 class Ordinal(Levelled, Measure, frozen=True):
-    """Never recognised: the user gives the order, unless the levels are numbers."""
+    """The order is the user's, that of an answer scale's words, or that of numbers."""
+
+    on_scale: bool = False
+    """Whether the order is that of a known scale's words."""
+
+    @classmethod
+    def recognize(cls, clues: Clues) -> str | None:
+        """Three words or more of one scale, such as `agree` and `strongly agree`."""
+        evidence = clues.evidence
+        if not 3 <= evidence.distinct <= 50 or evidence.count["word cells"] < evidence.filled:
+            return None
+        words = set(map(fold, evidence.words)) - NO_ANSWER
+        return "answers on a scale" if len(words) >= 3 and scale_of(words) else None
 
     @classmethod
     def settle(cls, clues: Clues, conventions: Conventions) -> Settled:
@@ -20,6 +37,11 @@ class Ordinal(Levelled, Measure, frozen=True):
         fields = cls.found(clues, conventions)
         given = [spell(level) for level in clues.given.levels or ()]
         found = [level for level in fields["levels"] if fold(level) not in MISSING]
+        answers = [level for level in found if fold(level) not in NO_ANSWER]
+        if not given and (scale := scale_of(map(fold, answers))):
+            codes = fields["missing_codes"] + sorted(NO_ANSWER & set(map(fold, found)))
+            levels = sorted(answers, key=lambda level: (scale[fold(level)], level))
+            return fields | {"levels": levels, "missing_codes": codes, "on_scale": True}, None
         if not given:
             return fields | {"levels": _by_number(clues.name, found)}, None
         known = set(map(fold, given))
@@ -35,6 +57,15 @@ class Ordinal(Levelled, Measure, frozen=True):
     def expected(self) -> str:
         """A new level has no place in the order."""
         return "one of its levels"
+
+    def read(self, text: str) -> float | None:
+        """A word of its scale that the training file lacked takes the place of the nearest."""
+        keys, word = list(map(fold, self.levels)), fold(text)
+        if not self.on_scale or word in self.known or not (scale := scale_of(keys)):
+            return None
+        if word not in scale:
+            return math.nan if word in NO_ANSWER else None
+        return float(np.argmin([abs(scale[key] - scale[word]) for key in keys]))
 
     def mark(self, value: float, above: bool) -> str:
         """The level by name."""

@@ -18,10 +18,18 @@ SIGNS = {name: sign for each in TYPES.values() for name, sign in each.signs.item
 
 
 def _of_its_type(stored: Any) -> Any:
-    return TYPES[stored["type"]](**stored) if isinstance(stored, dict) else stored
+    return TYPES[stored["type"]].stored(stored) if isinstance(stored, dict) else stored
 
 
 AnyColumn = Annotated[SerializeAsAny[Column], BeforeValidator(_of_its_type)]
+
+
+def serving(wanted: ColumnType, clues: Clues) -> ColumnType:
+    """The type that the user set, or a finer one that does its work for these cells."""
+    finer = (
+        name for name, each in TYPES.items() if each.serves == wanted and each.recognize(clues)
+    )
+    return next(finer, wanted)
 
 
 def recognize(clues: Clues) -> tuple[ColumnType, str]:

@@ -1,5 +1,6 @@
 """Free text."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
@@ -8,13 +9,16 @@ from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.column import Column
 from peakmix.columns.base.embedded import Embedded, Material, Media
 from peakmix.columns.base.evidence import Sign
+from peakmix.errors import Notice, quoted
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.featurizers import Texts
 from peakmix.media.files import Opener
-from peakmix.media.tfidf import fit_tfidf
+from peakmix.media.tfidf import UNSPACED, fit_tfidf
 from peakmix.runtime.limits import Limits
 
 _NOTES_NAME = re.compile(r"(^|[\W_])(notes?|comments?|remarks?)$", re.IGNORECASE)
+_FIXED_ANSWERS = 20  # so few sentences, each of them repeated, were picked from a list
+_NAME_LENGTH = 8  # characters; in an unspaced script, names of people and places have fewer
 _VOCABULARY_TEXTS = 20_000  # holds every word that is common enough to mark a cluster
 _PREVIEW_CHARACTERS = 500  # what a card has room for
 
@@ -24,7 +28,8 @@ class Text(Embedded, frozen=True):
 
     signs: ClassVar[Mapping[str, Sign]] = {
         "prose": Sign(r"(?s:.*)(?-i: [a-z]{2,},? [a-z]+)(?s:.*)", clue=" "),
-        "sentences": Sign(r"(?s:.* .* .*[^.]{3}[.!?])", clue=" "),
+        "sentences": Sign(r"[^ ]* [^ ]* (?s:.*)[^.]{3}[.!?]", clue=" "),
+        "unspaced": Sign(f"(?s:.*)[{UNSPACED}]{{3}}(?s:.*)", clue=""),
     }
     held_back: ClassVar[str | None] = "free text; set its type to use it"
     preview_type: ClassVar[str | None] = "text/plain; charset=utf-8"
@@ -42,13 +47,25 @@ class Text(Embedded, frozen=True):
         long = words >= 5 or (unspaced and not all(cell.isascii() for cell in evidence.words))
         prose = words >= 3 and count["prose"] > filled / 2
         sentences = words >= 4 and count["sentences"] > filled / 2
+        fixed = evidence.distinct <= min(_FIXED_ANSWERS, filled / 5)
+        script = count["unspaced"] > filled / 2 and count["characters"] >= _NAME_LENGTH * filled
         notes = words >= 2 and _NOTES_NAME.search(clues.name)
-        return "free text" if (varied and (long or prose)) or sentences or notes else None
+        return (
+            "free text"
+            if (varied and (long or prose or script)) or (sentences and not fixed) or notes
+            else None
+        )
 
     @property
     def expected(self) -> str:
         """Any cell is that."""
         return "text"
+
+    def remarks(self, clues: Clues) -> list[Notice]:
+        """That it is left out, though it has something to say."""
+        option = json.dumps({"columns": {self.name: {"type": "text"}}}, ensure_ascii=False)
+        message = f"Column {quoted(self.name)} is free text, and was left out. To use it: {option}"
+        return [Notice(code="text_left_out", message=message)] * (self.reason == self.held_back)
 
     def admitted(self, used: Sequence[Column]) -> str | None:
         """Beside media, or if there is nothing else."""

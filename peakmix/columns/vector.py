@@ -1,6 +1,5 @@
 """Lists of numbers, such as embeddings made elsewhere."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,11 @@ from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.modality import Modality, as_lists
 from peakmix.errors import PeakmixError, listed, quoted
-from peakmix.formats.cells import MISSING, fold, is_vector, spell
+from peakmix.formats.cells import MISSING, is_vector, spell
 from peakmix.runtime.arrays import Floats
 
+_APART = str.maketrans("[](){},;", " " * 8)
+_MOST_BANDS = 30  # so few pairs are intervals, such as `(18, 25]`
 _LARGEST = 1e15  # its square must fit a float32
 
 
@@ -25,13 +26,16 @@ class Vector(Modality, frozen=True):
 
     @classmethod
     def recognize(cls, clues: Clues) -> str | None:
-        """Cells that are lists."""
-        return "lists of numbers" if clues.evidence.vector_widths else None
+        """Cells that are lists, or that spell lists of one length."""
+        evidence = clues.evidence
+        spelt = len(evidence.spelt_widths) == 1 and evidence.count["lists"] >= 0.9 * evidence.filled
+        bands = evidence.spelt_widths == {2} and evidence.distinct <= _MOST_BANDS
+        return "lists of numbers" if evidence.vector_widths or (spelt and not bands) else None
 
     @classmethod
     def settle(cls, clues: Clues, conventions: Conventions) -> Settled:
         """The one length that all have."""
-        widths = sorted(clues.evidence.vector_widths)
+        widths = sorted(clues.evidence.vector_widths | clues.evidence.spelt_widths)
         clues.require("lists of numbers", len(widths))
         if len(widths) > 1:
             raise PeakmixError(
@@ -51,15 +55,16 @@ class Vector(Modality, frozen=True):
         return False
 
     def parse_objects(self, cells: list[Any], embed: Embed) -> Floats:
-        """A list may also be spelt, as it is in a block whose other cells are not lists."""
+        """A list may also be spelt, with any brackets, and with commas or spaces between."""
         matrix = np.full((len(cells), self.width), np.nan)
         for at, cell in enumerate(cells):
             try:
                 if isinstance(cell, str | float):
-                    cell = None if fold(spell(cell)) in MISSING else json.loads(str(cell))
+                    text = spell(cell).strip()
+                    cell = None if text.casefold() in MISSING else text.translate(_APART).split()
                 if cell is not None and len(cell):
                     matrix[at] = _bounded(np.array(cell, np.float64).reshape(1, self.width))
-            except (TypeError, ValueError, OverflowError, RecursionError):
+            except (TypeError, ValueError, OverflowError):
                 matrix[at] = UNREADABLE
         return matrix.astype(np.float32)
 

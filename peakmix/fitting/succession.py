@@ -47,8 +47,7 @@ def _carried(old: Model, new: Model, rows: Rows) -> Rows | None:
     scalars = {c.name: (c, own) for c, own in zip(old.scalars, rows.values.T, strict=True)}
     for place, wanted in enumerate(new.scalars):
         if wanted.name in scalars:
-            column, own = scalars[wanted.name]
-            values[:, place] = wanted.parse_objects(list(map(column.shown, own.tolist())))
+            values[:, place] = wanted.carried(*scalars[wanted.name])
     values[values == UNREADABLE] = np.nan
     alike = dict(zip(_spaces(old), rows.vectors, strict=True))
     vectors = list(map(alike.get, _spaces(new), _absent(new, len(values))))

@@ -25,7 +25,23 @@ MEDIA_SUFFIXES: dict[ColumnType, list[str]] = {
     "video": ["mp4", "m4v", "mov", "mkv", "webm", "avi", "mpg", "mpeg"],
 }
 _KINDS = {suffix: kind for kind, suffixes in MEDIA_SUFFIXES.items() for suffix in suffixes}
-_TABLE_SUFFIXES = {"csv", "tsv", "data", "xlsx", "xls", "ods", "parquet", "jsonl", "ndjson"}
+_TABLE_SUFFIXES = {
+    "feather",
+    "dta",
+    "sav",
+    "sas7bdat",
+    "xpt",
+    "arff",
+    "csv",
+    "tsv",
+    "data",
+    "xlsx",
+    "xls",
+    "ods",
+    "parquet",
+    "jsonl",
+    "ndjson",
+}
 _ESCAPE = re.compile(r"^/|^[a-z]:|(^|/)\.\.(/|$)", re.IGNORECASE)
 _BLOCK_ROWS = 10_000  # fewer than a table's, since a cell may hold a whole text file
 
@@ -121,7 +137,7 @@ class Archive:
 
     def _text(self, name: str) -> str:
         with self.open(name) as file:
-            return str(match_encoding(file.read()) or "")
+            return (match_encoding(file.read()) or ("", ""))[1]
 
 
 def _record_keys(files: list[tuple[str, ColumnType]]) -> list[str]:

@@ -31,8 +31,14 @@ def declared_in(schema: pa.Schema) -> dict[str, tuple[ColumnType, str]]:
 
 
 def plain_block(block: pa.RecordBatch) -> pa.RecordBatch:
-    """With unique names, and only the three kinds of column that a block may hold."""
-    return pa.record_batch(list(map(_plain, block.columns)), names=unique_names(block.schema.names))
+    """With structs flattened, unique names, and only the kinds of column that a block may hold."""
+    table = pa.Table.from_batches([block])
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    names = table.column_names
+    kept = [at for at, name in enumerate(names) if not name.startswith("__index_level_")]
+    columns = [_plain(table.column(at).combine_chunks()) for at in kept]
+    return pa.record_batch(columns, names=unique_names([names[at] for at in kept]))
 
 
 def holds_vectors(kind: pa.DataType) -> bool:
@@ -49,6 +55,8 @@ def _plain(column: pa.Array) -> pa.Array:
         return pc.cast(column, pa.float64(), safe=False)
     if holds_vectors(column.type):
         return pc.cast(column, pa.list_(pa.float32()), safe=False)
+    if pa.types.is_duration(column.type):  # as a number, it would be in a unit of Arrow's choice
+        return as_text(column.cast(pa.duration("us"), safe=False)).dictionary_encode()
     try:
         text = pc.cast(column, pa.string()).fill_null("")
     except pa.ArrowException:

@@ -17,6 +17,8 @@ SOMETIMES_MISSING = frozenset(["na", "none", "nil", "missing", "-", "--", "–",
 """Missing among numbers, but possibly a real category: Namibia, no insurance, a minus grade."""
 MISSING = ALWAYS_MISSING | SOMETIMES_MISSING
 
+LONGEST_VALUE = 100
+"""No number or date has more characters, and no pattern of `re` is tried on more."""
 _ZERO_FRACTION = re.compile(r"(-?\d+)[.,]0{1,2}")
 _ARROW_REGEX_PAYS_FROM = 400  # cells; Arrow compiles the pattern anew for every call
 
@@ -86,9 +88,13 @@ def as_text(values: pa.Array) -> pa.Array:
 
 def matches(strings: pa.Array, pattern: str) -> NDArray[np.bool_]:
     """Which strings match in full. The pattern must suit both RE2 and `re`."""
-    if len(strings) < _ARROW_REGEX_PAYS_FROM:
-        match = re.compile(pattern, re.ASCII | re.IGNORECASE).fullmatch
-        return np.array([match(text) is not None for text in strings.to_pylist()], bool)
+    if (
+        len(strings) < _ARROW_REGEX_PAYS_FROM
+        and strings.nbytes < _ARROW_REGEX_PAYS_FROM * LONGEST_VALUE
+    ):
+        texts, match = strings.to_pylist(), re.compile(pattern, re.ASCII | re.IGNORECASE).fullmatch
+        if max(map(len, texts), default=0) <= LONGEST_VALUE:  # only RE2 is sure to take linear time
+            return np.array([match(text) is not None for text in texts], bool)
     found = pc.match_substring_regex(strings, f"^(?:{pattern})$", ignore_case=True)
     return np.asarray(found.to_numpy(zero_copy_only=False))
 

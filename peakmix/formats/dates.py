@@ -10,6 +10,8 @@ from functools import lru_cache
 
 from dateutil import parser
 
+from peakmix.formats.cells import LONGEST_VALUE
+
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
@@ -65,7 +67,7 @@ _PARSER = parser.parser(_Posix())
 
 def parse_datetime(text: str, day_first: bool) -> float | None:
     """Seconds, if the trimmed cell is a date, a time or both. No zone means UTC."""
-    if not (parts := _PARTS.fullmatch(text)):
+    if len(text) > LONGEST_VALUE or not (parts := _PARTS.fullmatch(text)):
         return None
     date, time = parts["date"], parts["time"] or parts["alone"]
     try:

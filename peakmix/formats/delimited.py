@@ -5,11 +5,9 @@ after a space. The `csv` module can, but alone it takes eleven times as long to 
 300,000 rows. So Arrow reads for as long as the file is regular, and the `csv` module after that.
 """
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -18,23 +16,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from peakmix.errors import PeakmixError, too_large
+from peakmix.errors import Notice, listed
 from peakmix.formats.cells import Cells, as_text
 from peakmix.formats.encoding import find_encoding, not_a_table, open_text
-from peakmix.formats.grid import filled_lines, grid_blocks
-from peakmix.formats.layout import HEAD_ROWS, Layout, Line, filled_width, find_layout
-from peakmix.formats.numbers import parse_number
+from peakmix.formats.grid import grid_blocks
+from peakmix.formats.layout import Layout, find_layout
+from peakmix.formats.lines import (
+    aligned_cuts,
+    bounded_lines,
+    cut_lines,
+    find_delimiter,
+    split_lines,
+)
+from peakmix.formats.rows import HEAD_ROWS, Line, filled_lines, filled_width
 from peakmix.formats.source import Source, block_rows
 from peakmix.formats.terms import Terms
 
-_DELIMITERS = "\t;|, "  # in order of preference: a comma also occurs inside numbers
 _CHUNK = 1 << 20
-_SNIFFED_CHARACTERS, _LONGEST_LINE = _CHUNK // 4, 64 * _CHUNK
-"""Room for the head's rows, and for a clip as a `data:` URI."""
+_SNIFFED_CHARACTERS = _CHUNK // 4  # room for the head's rows
+_LONG_CELL = 10  # lines; among cells of one line, so long a one may be a stray quote's doing
 _BLOCK_BYTES = 32 * _CHUNK  # bounds a block whose cells are long
+_Split = Callable[[Iterable[str]], Iterator[Line]]
 _DICTIONARY = pa.dictionary(pa.int32(), pa.string())
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
-csv.field_size_limit(_LONGEST_LINE)
 
 
 def read_delimited(path: Path, terms: Terms) -> Source:
@@ -44,91 +48,53 @@ def read_delimited(path: Path, terms: Terms) -> Source:
         text = file.read(_SNIFFED_CHARACTERS)
         if len(_CONTROL.findall(text[:4096])) > len(text[:4096]) / 50:
             raise not_a_table()
-        delimiter = given.delimiter or _delimiter(text)
+        delimiter = given.delimiter or find_delimiter(text)
+        split: _Split = partial(split_lines, delimiter=delimiter)
+        if (delimiter == " " or delimiter not in text) and (cuts := aligned_cuts(text)):
+            delimiter, split = " ", partial(cut_lines, cuts=cuts)
         file.seek(0)
-        lines = filled_lines(_lines(_bounded_lines(file), delimiter))
         head: list[Line] = []
+        lines = filled_lines(split(bounded_lines(file)))
         for line in islice(lines, HEAD_ROWS + (given.header_row or 0)):
             limits.check_columns(filled_width(line[1]))
             head.append(line)
     layout = find_layout(head, given.header_row)
-    found = {"encoding": encoding, "delimiter": delimiter, "header_row": layout.header_line}
-    source = Source("csv", conventions=given.model_copy(update=found), warnings=layout.warnings)
-    source.names, source.blocks = layout.names, _blocks(path, layout, head, source)
-    return source
-
-
-def _bounded_lines(file: io.TextIOWrapper) -> Iterator[str]:
-    while line := file.readline(_LONGEST_LINE):
-        if len(line) == _LONGEST_LINE:
-            raise too_large(f"A line is longer than the limit of {_LONGEST_LINE:,} characters.")
-        yield line
-
-
-def _lines(text: Iterable[str], delimiter: str, whole_file: bool = True) -> Iterator[Line]:
-    ended = False
-
-    def feed() -> Iterator[str]:
-        nonlocal ended
-        yield from (line.strip(" ") for line in text) if delimiter == " " else text
-        ended = True
-
-    reader = csv.reader(feed(), delimiter=delimiter, skipinitialspace=True)
-    number = 1
-    try:
-        for cells in reader:
-            if ended and whole_file:
-                raise csv.Error("a quote opens there and is never closed")
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise PeakmixError("unreadable_file", f"Line {number} cannot be read: {error}.") from None
-
-
-def _delimiter(text: str) -> str:
-    """The delimiter that cuts the most rows into one same number of cells."""
-    if declared := re.match(r"sep=([\t;|,])\s", text):
-        return declared[1]
-    best, best_share = "\t", 0.5  # where none does, a tab leaves the one column whole
-    for delimiter in filter(text.__contains__, _DELIMITERS):
-        lines = filled_lines(_lines(io.StringIO(text, ""), delimiter, False))
-        rows = [cells for _, cells in islice(lines, HEAD_ROWS)]
-        if not rows:
-            return delimiter
-        width, count = Counter(map(len, rows)).most_common(1)[0]
-        share = max(count / len(rows), 0.6 * all(len(row) > 1 for row in rows[len(rows) // 2 :]))
-        if width > 1 and share > best_share + 0.05 and not _splits_cells(rows, delimiter):
-            best, best_share = delimiter, share
-    return best
-
-
-def _splits_cells(rows: list[list[str]], delimiter: str) -> bool:
-    """Whether a space or a comma lies inside the cells of one column: prose, or decimal commas."""
-    if delimiter == " ":
-        cells = [cell for row in rows[1:] for cell in row]
-        return 2 * sum(parse_number(cell, ".") is not None for cell in cells) < len(cells)
-    if delimiter == "," and len(rows[0]) == 1:
-        return all(parse_number(",".join(row), ",") is not None for row in rows[1:])
-    return False
-
-
-class _IrregularError(Exception):
-    """Arrow would misread what comes next."""
+    found = {"encoding": encoding, "delimiter": delimiter}
+    source = layout.source("csv", given.model_copy(update=found))
+    source.blocks = _blocks(path, layout, head, source, split)
+    return source.decoded(path, terms)
 
 
 def _blocks(
-    path: Path, layout: Layout, head: list[Line], source: Source
+    path: Path, layout: Layout, head: list[Line], source: Source, split: _Split
 ) -> Iterator[pa.RecordBatch]:
     delivered = 0
     try:
         for block in _arrow_blocks(path, layout, head, source):
-            _check_regular(block, layout)
+            _check_regular(block, layout, str(source.conventions.delimiter))
             delivered += block.num_rows
             yield block
     except (pa.ArrowInvalid, UnicodeError, _IrregularError):
         with open_text(path, str(source.conventions.encoding)) as file:
-            lines = _lines(_bounded_lines(file), str(source.conventions.delimiter))
+            lines = _noting_long_cells(split(bounded_lines(file)), source)
             yield from grid_blocks(lines, layout, source, skip=delivered)
+
+
+def _noting_long_cells(lines: Iterable[Line], source: Source) -> Iterator[Line]:
+    """A stray quote that could not be told from a real one is at least pointed out."""
+    long, several, rows = [], 0, 0
+    for rows, (number, cells) in enumerate(lines, 1):  # noqa: B007
+        breaks = "".join(cells).count("\n")
+        several += bool(breaks)
+        long += [f"{number} to {number + breaks}"] * (breaks >= _LONG_CELL)
+        yield number, cells
+    if long and several < max(2, rows / 20):
+        message = f"Lines {listed(long)} lie within quotes, and were read as one row."
+        source.warnings.append(Notice(code="long_cell", message=message))
+
+
+class _IrregularError(Exception):
+    """Arrow would misread what comes next."""
 
 
 def _arrow_blocks(
@@ -179,18 +145,28 @@ def _without_blank_rows(block: pa.RecordBatch) -> pa.RecordBatch:
     return block.filter(~blank)
 
 
-def _check_regular(block: pa.RecordBatch, layout: Layout) -> None:
+def _check_regular(block: pa.RecordBatch, layout: Layout, delimiter: str) -> None:
     if not block.num_rows:
         return
     last = [column[-1].as_py() for column in block.columns]
     values = [Cells.of(column).values for column in block.columns]
+    header = zip(values, layout.header or (), strict=False)
     if (
-        layout.is_footer(last)
+        layout.footers.could_be(last)
         or last[-1].endswith(("\n", "\r"))  # an open quote has swallowed the rest
-        or any(pc.any(pc.starts_with(cells, ' "')).as_py() for cells in values)
-        or all(
-            pc.index(cells, name).as_py() >= 0
-            for cells, name in zip(values, layout.names, strict=True)
-        )
+        or any(_is_misquoted(cells, delimiter, len(values)) for cells in values)
+        or (layout.header and all(pc.index(cells, name).as_py() >= 0 for cells, name in header))
     ):
         raise _IrregularError
+
+
+def _is_misquoted(cells: pa.Array, delimiter: str, width: int) -> bool:
+    """Whether a cell has a quote after a space, or a line with enough delimiters to be a row."""
+    text = cells.buffers()[2].to_pybytes() if cells.buffers()[2] else b""
+    if b' "' in text and pc.any(pc.starts_with(cells, ' "')).as_py():
+        return True
+    if b"\n" not in text and b"\r" not in text:
+        return False
+    mark = f"\\x{ord(delimiter):02x}"
+    row = rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(width - 1, 100)}}}"
+    return bool(pc.any(pc.match_substring_regex(cells, row)).as_py())

@@ -11,8 +11,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from peakmix.errors import Notice, PeakmixError, listed, quoted, too_large
 from peakmix.formats.cells import spell
-from peakmix.formats.grid import filled_lines, grid_blocks
-from peakmix.formats.layout import HEAD_ROWS, Line, find_layout
+from peakmix.formats.grid import grid_blocks
+from peakmix.formats.layout import find_layout
+from peakmix.formats.rows import HEAD_ROWS, Line, filled_lines
 from peakmix.formats.source import Source, empty_file
 from peakmix.formats.terms import Terms
 from peakmix.runtime.limits import Limits
@@ -32,8 +33,7 @@ def read_excel(path: Path, terms: Terms) -> Source:
     terms.limits.check_columns(sheet.width)
     head = list(islice(filled_lines(_lines(sheet)), HEAD_ROWS + (given.header_row or 0)))
     layout = find_layout(head, given.header_row)
-    found = {"sheet": sheet.name, "header_row": layout.header_line}
-    source = Source("xlsx", conventions=given.model_copy(update=found), names=layout.names)
+    source = layout.source("xlsx", given.model_copy(update={"sheet": sheet.name}))
     source.warnings = warnings + layout.warnings
     source.blocks = grid_blocks(_lines(sheet), layout, source)
     return source

@@ -12,7 +12,7 @@ from peakmix.errors import PeakmixError
 from peakmix.formats import dates
 from peakmix.formats.arrow import declared_in, declaring, holds_vectors, plain_block
 from peakmix.formats.cells import matches, spell
-from peakmix.formats.source import Source, block_rows, unique_names
+from peakmix.formats.source import Source, block_rows, flattened, unique_names
 from peakmix.formats.terms import Terms
 from peakmix.options import ColumnType
 from peakmix.runtime.limits import Limits
@@ -87,7 +87,7 @@ def _parts(data: Any, limits: Limits) -> Iterator[_Columns]:
                     "features as input.",
                 )
             columns = columns._replace(names=list(names))
-        yield columns
+        yield _unnested(columns, limits)
 
 
 def _columns(data: Any, limits: Limits) -> _Columns:
@@ -105,15 +105,38 @@ def _columns(data: Any, limits: Limits) -> _Columns:
     if isinstance(data, Sequence) and any(isinstance(each, Mapping) for each in data[:1]):
         if not all(isinstance(each, Mapping) for each in data):
             raise PeakmixError("invalid_record", "A record must be an object: {column: value}.")
-        keys = list({key: None for record in data for key in record})
-        limits.check_columns(len(keys))
-        return _Columns(list(map(str, keys)), [[each.get(key) for each in data] for key in keys])
+        return _of_records(data, limits)
     matrix = np.asarray(data, dtype=None if hasattr(data, "dtype") else object)
     if matrix.ndim == 2:
         return _Columns([""] * matrix.shape[1], list(matrix.T))
     if matrix.ndim == 1 and any(isinstance(each, str) for each in matrix):
         return _lone("", matrix)
     raise PeakmixError("unreadable_file", _NOT_A_TABLE)
+
+
+def _of_records(records: Iterable[Mapping[Any, Any]], limits: Limits) -> _Columns:
+    flat = list(map(flattened, records))
+    keys = list({key: None for record in flat for key in record})
+    limits.check_columns(len(keys))
+    return _Columns(list(map(str, keys)), [[each.get(key) for each in flat] for key in keys])
+
+
+def _unnested(columns: _Columns, limits: Limits) -> _Columns:
+    """A column of objects becomes one for each of their keys."""
+    names, cells = [], []
+    for name, own in zip(columns.names, columns.cells, strict=True):
+        inner = _Columns([name], [own])
+        if pa.types.is_struct(getattr(own, "type", pa.null())):
+            own = own.to_pylist()
+        if _holds_objects(own) and dict in map(type, own):
+            inner = _of_records(({name: each} if spell(each) else {} for each in own), limits)
+        names += inner.names
+        cells += inner.cells
+    return _Columns(names, cells, columns.declared)
+
+
+def _holds_objects(cells: Any) -> bool:
+    return isinstance(cells, list) or str(getattr(cells, "dtype", "")) == "object"
 
 
 def _of_pandas(data: Any) -> _Columns:
@@ -145,7 +168,7 @@ def _native(cells: Any) -> pa.Array | None:
     """The cells as Arrow reads them. None if it cannot, or would not keep how they are spelt."""
     if getattr(getattr(cells, "dtype", None), "kind", "") == "c":
         raise PeakmixError("unreadable_file", "Complex data not supported. Give real numbers.")
-    if isinstance(cells, list) or str(getattr(cells, "dtype", "")) == "object":
+    if _holds_objects(cells):
         kinds = set(map(type, cells))
         if bool in kinds and float in kinds:  # Arrow would make 1.0 of True
             return None
@@ -157,7 +180,7 @@ def _native(cells: Any) -> pa.Array | None:
     array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
     if pa.types.is_duration(array.type):
-        return array.cast(pa.int64())
+        return array.cast(pa.duration("us"), safe=False)
     exotic = pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType)
     return None if exotic and not holds_vectors(array.type) else array
 

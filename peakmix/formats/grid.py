@@ -6,15 +6,9 @@ from itertools import islice
 import pyarrow as pa
 
 from peakmix.errors import Notice, PeakmixError, listed
-from peakmix.formats.layout import Layout, Line, filled_width
+from peakmix.formats.layout import Layout
+from peakmix.formats.rows import Line, filled_lines, filled_width
 from peakmix.formats.source import Source, block_rows
-
-_MOST_FOOTER_ROWS = 50  # a longer run of such rows is data
-
-
-def filled_lines(lines: Iterable[Line]) -> Iterator[Line]:
-    """Those with anything in a cell."""
-    return (line for line in lines if "".join(line[1]).strip())
 
 
 def grid_blocks(
@@ -22,24 +16,12 @@ def grid_blocks(
 ) -> Iterator[pa.RecordBatch]:
     """Blocks of strings. `skip` passes over data rows that were already delivered."""
     data = (line for line in filled_lines(lines) if line[0] >= layout.first_line)
-    rows = islice(_even_rows(_without_footer(data, layout, source), layout, source), skip, None)
+    rows = islice(
+        _even_rows(layout.footers.without(data, source.warnings), layout, source), skip, None
+    )
     while chunk := list(islice(rows, block_rows(len(layout.names)))):
         columns = [pa.array(cells, pa.string()) for cells in zip(*chunk, strict=True)]
         yield pa.record_batch([cells.dictionary_encode() for cells in columns], names=layout.names)
-
-
-def _without_footer(lines: Iterable[Line], layout: Layout, source: Source) -> Iterator[Line]:
-    held: list[Line] = []
-    for line in lines:
-        if len(held) < _MOST_FOOTER_ROWS and layout.is_footer(line[1]):
-            held.append(line)
-            continue
-        yield from held
-        held.clear()
-        yield line
-    if held:
-        message = f"Left out a footer, on line {listed([number for number, _ in held])}."
-        source.warnings.append(Notice(code="footer_skipped", message=message))
 
 
 def _even_rows(lines: Iterable[Line], layout: Layout, source: Source) -> Iterator[list[str]]:
@@ -52,7 +34,7 @@ def _even_rows(lines: Iterable[Line], layout: Layout, source: Source) -> Iterato
         if len(cells) > width and filled_width(cells) > width:
             long.append(number)
             source.left_out.append(kept)
-        elif layout.header_line and width > 1 and cells[:width] == layout.names:
+        elif layout.header and cells[: len(layout.header)] == layout.header:
             headers.append(number)
         else:
             if len(cells) < width:

@@ -1,25 +1,27 @@
-"""Where the table lies in a grid of cells: the title above it, its header, its footer."""
+"""Where the table lies in a grid of cells: what is above it, its header, and its first row."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from peakmix.errors import Notice, PeakmixError, listed
-from peakmix.formats.cells import MISSING, fold
-from peakmix.formats.dates import parse_datetime
-from peakmix.formats.numbers import parse_number
-from peakmix.formats.source import empty_file, unique_names
-
-Line = tuple[int, list[str]]
-"""A row's first line number, from 1, and its cells."""
-
-HEAD_ROWS = 200  # far more than any title has, so that most of them are data
-_SUMMARY = re.compile(
-    r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|mean)( of .*| \(.*\))?:?", re.IGNORECASE
+from peakmix.formats.footer import Footers
+from peakmix.formats.header import (
+    column_of,
+    fit_of,
+    is_header,
+    is_value,
+    joined_names,
+    names_are_levels,
 )
-_REMARK = re.compile(r"#|(sources?|notes?)\b|.*\S\s+\S+\s+\S|.*: |\(?\d+ (rows|records)", re.I)
+from peakmix.formats.rows import Line, filled_width
+from peakmix.formats.source import Source, empty_file, unique_names
+from peakmix.options import TableOptions
+
+_MOST_NOTES, _MOST_EXTRA = 20, 3  # lines above the header, and under it
+_RULE = re.compile(r"[-=_:+|–— ]*")
+_ROW_NAMES = re.compile(r"|Unnamed: 0|\.\.\.1")  # as R, pandas and readr head them
+_Rows = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -31,73 +33,106 @@ class Layout:
     """0 when there is no header."""
     first_line: int
     """Where the data starts."""
-    wordy: list[bool]
-    """For each column, whether it holds phrases, among which a remark would not stand out."""
-    first_cells: frozenset[str]
+    header: list[str] | None
+    """A row with these cells is the header again. None if data could look the same."""
+    footers: Footers
+    has_row_names: bool
     warnings: list[Notice]
 
-    def is_footer(self, cells: Sequence[str]) -> bool:
-        """Whether a row at the end of the table is a total or a remark, and not data."""
-        filled = [(at, cell.strip()) for at, cell in enumerate(cells) if cell.strip()]
-        if not filled or len(self.names) < 2 or filled[0][1] in self.first_cells:
-            return False
-        at, first = filled[0]
-        if _SUMMARY.fullmatch(first):
-            return all(_is_value(cell) for _, cell in filled[1:])
-        if len(filled) == 1 and at == 0:
-            return len(cells) == 1 or (not self.wordy[0] and bool(_REMARK.match(first)))
-        return False
-
-
-def filled_width(cells: Sequence[str]) -> int:
-    """Up to the last cell that is not blank."""
-    width = len(cells)
-    while width and not cells[width - 1].strip():
-        width -= 1
-    return width
+    def source(self, form: str, conventions: TableOptions) -> Source:
+        """One that is yet to be given its blocks."""
+        conventions = conventions.model_copy(update={"header_row": self.header_line})
+        source = Source(form, conventions=conventions, names=self.names, warnings=self.warnings)
+        if self.has_row_names:
+            source.declared = {self.names[0]: ("identifier", "the names of the rows")}
+        return source
 
 
 def find_layout(head: list[Line], header_row: int | None) -> Layout:
     """Settle the layout from the first rows that are not blank."""
     if not head:
         raise empty_file()
-    start = _table_start(head) if header_row is None else _line_index(head, header_row)
-    top, *body = [[cell.strip() for cell in cells] for _, cells in head[start:]]
-    has_header = _is_header(top, body) if header_row is None else header_row > 0
-    width = _width(top, body)
-    if not has_header:
-        body, top = [top, *body], []
-    if not body:
+    numbers, rows = [n for n, _ in head], [[cell.strip() for cell in cells] for _, cells in head]
+    start = _header_index(head, rows) if header_row is None else _line_index(head, header_row)
+    top, below = rows[start], rows[start + 1 :]
+    joined = joined_names(top, below[0], below[1:]) if header_row != 0 and len(below) > 3 else None
+    named = bool(joined) or (is_header(top, below) if header_row is None else header_row > 0)
+    after_header = start + named + bool(joined)
+    first = after_header + (_extra_lines(rows[after_header:]) if named else 0)
+    if not (body := rows[first:]):
         raise empty_file()
-    warnings = []
-    if start and header_row is None:
-        lines = listed([number for number, _ in head[:start]])
-        message = f"Skipped a title above the table, on line {lines}. See table.header_row."
-        warnings.append(Notice(code="title_skipped", message=message))
-    if not has_header and header_row is None:
-        message = (
-            "The first row looks like data, so the columns are column_1, column_2 and so on. "
-            f"If it is a header, set table.header_row to {head[start][0]}."
-        )
-        warnings.append(Notice(code="no_header", message=message))
-    first = start + has_header
-    if has_header and len(body) > 3 and _is_units(body[0], body[1:]):
-        message = (
-            f"Skipped line {head[first][0]}, which has words where the rows below have numbers."
-        )
-        warnings.append(Notice(code="units_skipped", message=message))
-        body, first = body[1:], first + 1
+    top = joined or (top if named else [])
     if start and top:
         top[0] = top[0].removeprefix("# ")
-    data = body[:-3] or body[:1]
+    width, firsts = _width(top, body), column_of(body, 0)
+    row_names = len(set(firsts)) == len(body) > 2 and not any("." in cell for cell in firsts[:9])
+    if row_names and len(top) == width - 1 and {len(row) for row in body} == {width}:
+        top = ["", *top]
+    names = unique_names((top + [""] * width)[:width])
     return Layout(
-        names=unique_names((top + [""] * width)[:width]),
-        header_line=head[start][0] if has_header else 0,
-        first_line=head[first][0],
-        wordy=[any(_REMARK.match(cell) for cell in _column(data, at)) for at in range(width)],
-        first_cells=frozenset(_column(data, 0)),
-        warnings=warnings,
+        names=names,
+        header_line=numbers[start] if named else 0,
+        first_line=numbers[first],
+        header=top if named and width > 1 and not names_are_levels(top, body) else None,
+        footers=Footers.under(body[:-3] or body[:1], width),
+        has_row_names=row_names and width > 1 and bool(top and _ROW_NAMES.fullmatch(top[0])),
+        warnings=_warnings(numbers, start, after_header, first, header_row is None),
     )
+
+
+def _warnings(numbers: list[int], start: int, end: int, first: int, found: bool) -> list[Notice]:
+    """The header runs from `start` to `end`, and the data from `first`."""
+    warnings = []
+    if start and found:
+        lines = listed(numbers[:start])
+        message = f"Skipped a title above the table, on line {lines}. See table.header_row."
+        warnings.append(Notice(code="title_skipped", message=message))
+    if start == end and found:
+        message = (
+            "The first row looks like data, so the columns are column_1, column_2 and so on. "
+            f"If it is a header, set table.header_row to {numbers[start]}."
+        )
+        warnings.append(Notice(code="no_header", message=message))
+    if end < first:
+        message = f"Skipped line {listed(numbers[end:first])}: more of the header, and no data."
+        warnings.append(Notice(code="units_skipped", message=message))
+    return warnings
+
+
+def _header_index(head: list[Line], rows: _Rows) -> int:
+    """Past any title, and past notes that are as wide as the table."""
+    start = _table_start(head)
+    for at in range(max(start - 1, 0), min(start, len(rows) - 4)):
+        if head[at + 1][0] == head[at][0] + 1 and joined_names(
+            rows[at], rows[start], rows[start + 1 :]
+        ):
+            return at
+    for at in range(start + 1, min(start + _MOST_NOTES, len(rows) - 3)):
+        cells = rows[at][: filled_width(rows[at])]
+        apart = head[at][0] > head[at - 1][0] + 1 or any(c.endswith(":") for c in rows[at - 1])
+        if not apart or len(set(filter(None, cells))) < len(cells) or any(map(is_value, cells)):
+            continue
+        if fit_of(cells, rows[at + 1 :]).is_foreign and not any(c.endswith(":") for c in cells):
+            notes = (fit_of(row, rows[at + 1 :]) for row in rows[start:at])
+            return start if any(each.value and not each.word_over_values for each in notes) else at
+    return start
+
+
+def _extra_lines(rows: _Rows) -> int:
+    """How many lines under the header hold a rule, units, questions or an export's own codes."""
+    extra = 0
+    for at, row in enumerate(rows[: min(_MOST_EXTRA, len(rows) - 1)]):
+        if any(cell.startswith('{"ImportId"') for cell in row):
+            extra = at + 1
+        elif (
+            extra == at
+            and all(map(_RULE.fullmatch, row))
+            and (len(rows[-1]) > 1 or len(row[0]) > 2)
+        ):
+            extra += 1
+        elif extra == at and len(rows) > at + 3 and not any(map(is_value, row)):
+            extra += fit_of(row, rows[max(at + 1, min(_MOST_EXTRA, len(rows) - 4)) :]).is_foreign
+    return extra
 
 
 def _line_index(head: list[Line], header_row: int) -> int:
@@ -121,7 +156,7 @@ def _table_start(head: list[Line]) -> int:
         comment = cells[0].startswith("#") and len(cells) != length
         narrow = 2 * reach[at] <= usual or (reach[at] < usual and len(cells) < length - 1)
         below = sum(bool(cell.strip()) for cell in head[at + 1][1])
-        banner = 2 * filled <= below and not any(map(_is_value, cells + head[at + 1][1]))
+        banner = 2 * filled <= below and not any(map(is_value, cells + head[at + 1][1]))
         if not (comment or narrow or banner):
             return at
     return 0
@@ -132,63 +167,3 @@ def _width(top: list[str], body: list[list[str]]) -> int:
     length = Counter(map(len, body)).most_common(1)[0][0] if body else 0
     reach = max((filled_width(row) for row in body if len(row) == length), default=0)
     return max(filled_width(top), reach)
-
-
-def _column(rows: list[list[str]], at: int) -> list[str]:
-    return [row[at] for row in rows if at < len(row) and row[at]]
-
-
-def _number(cell: str) -> float | None:
-    value = parse_number(cell, ".")
-    return parse_number(cell, ",") if value is None else value
-
-
-def _is_value(cell: str) -> bool:
-    cell = cell.strip()
-    return _number(cell) is not None or any(
-        parse_datetime(cell, day_first) is not None for day_first in (True, False)
-    )
-
-
-def _is_header(top: list[str], body: list[list[str]]) -> bool:
-    """Each column votes on whether its first cell is like the cells below."""
-    if not body:
-        return True
-    labelled_by_numbers = _is_scale(top) and not _is_scale(body[0])
-    votes = 0.0
-    for at, cell in enumerate(top[:200]):
-        cells = _column(body, at)
-        keys = {other: fold(other) for other in set(cells)}
-        below = [keys[other] for other in cells if keys[other] not in MISSING]
-        if fold(cell) in MISSING or not below:
-            continue
-        few = Counter(below[:30])
-        if sum(count for other, count in few.items() if _is_value(other)) > 0.7 * few.total():
-            votes += 1 if not _is_value(cell) or labelled_by_numbers else -1
-        elif fold(cell) in below:
-            votes -= 1
-        else:
-            # A new word says little in a column where new words keep coming.
-            singles = sum(count == 1 for count in Counter(below).values())
-            votes += 1 - singles / len(below)
-    return votes >= 0
-
-
-def _is_units(row: list[str], below: list[list[str]]) -> bool:
-    """A second line of the header: no number at all, and words above several columns of them."""
-    if any(map(_is_value, row)):
-        return False
-    words = [at for at, cell in enumerate(row[:200]) if fold(cell) not in MISSING]
-    columns = (_column(below[:20], at) for at in words)
-    return sum(bool(cells) and all(map(_is_value, cells)) for cells in columns) >= 2
-
-
-def _is_scale(row: list[str]) -> bool:
-    """Whether a row's numbers run in order, as years, positions or wavelengths do."""
-    numbers = [value for value in map(_number, row) if value is not None]
-    steps = [after - before for before, after in pairwise(numbers)]
-    if not numbers or not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
-        return False
-    years = all(value.is_integer() and 1900 <= value <= 2100 for value in numbers)
-    positions = numbers[0] in (0, 1) and set(steps) == {1}
-    return (years and len(numbers) > 1) or positions or len(numbers) >= 8

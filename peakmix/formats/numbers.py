@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from peakmix.formats.cells import matches
+from peakmix.formats.cells import LONGEST_VALUE, matches
 
 Decimal = Literal[".", ","]
 
 _SPACE = "[ \u00a0\u202f\u2009]"
-_CURRENCY = r"(?:(?:US|R|C|A|NZ|HK)?\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł)"
+CURRENCY = r"(?:(?:US|R|C|A|NZ|HK)?\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł)"
 _SIGN = "[-+−]"
-_NOT_A_DIGIT = re.compile(f"{_CURRENCY}|{_SPACE}|['’%()+\\-−]", re.IGNORECASE)
+_NOT_A_DIGIT = re.compile(f"{CURRENCY}|{_SPACE}|['’%()+\\-−]", re.IGNORECASE)
 _EXPONENT = re.compile(r"(?<=[\d.,])e[-+]?\d+", re.IGNORECASE)
 _PLAIN = {".": r"-?\d+(?:\.\d+)?", ",": r"-?\d+(?:,\d+)?"}
 LARGEST = 1e150
@@ -25,9 +25,9 @@ LARGEST = 1e150
 
 def _dressed(digits: str) -> str:
     """Digits with any sign, currency or percent mark, or an accountant's parentheses."""
-    before = f"{_SIGN}?(?:{_CURRENCY}{_SPACE}?{_SIGN}?)?"
-    after = f"(?:{_SPACE}?(?:%|{_CURRENCY}))?"
-    bracketed = f"(?:{_CURRENCY}{_SPACE}?)?"
+    before = f"{_SIGN}?(?:{CURRENCY}{_SPACE}*{_SIGN}?)?"
+    after = f"(?:{_SPACE}?(?:%|{CURRENCY}))?"
+    bracketed = f"(?:{CURRENCY}{_SPACE}*)?"
     return (
         f"{before}(?:{digits}){after}|{bracketed}\\({bracketed}(?:{digits}){after}\\)|(?:{digits})-"
     )
@@ -36,7 +36,8 @@ def _dressed(digits: str) -> str:
 def _pattern(point: str, group: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}|{_SPACE}|['’])\d{{3}})+"
     lakhs = rf"[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
-    return _dressed(rf"(?:(?:\d+|{grouped}|{lakhs})(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?")
+    digits = rf"(?:(?:\d+|{grouped}|{lakhs})(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?"
+    return f"{_dressed(digits)}|{CURRENCY}{_SPACE}*-|-{_SPACE}*{CURRENCY}"
 
 
 PATTERN: dict[Decimal, str] = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
@@ -50,11 +51,13 @@ _MATCH = {mark: re.compile(pattern, re.ASCII | re.I).fullmatch for mark, pattern
 
 def parse_number(text: str, decimal: Decimal) -> float | None:
     """The value of a trimmed cell, if it is a number. `12%` is 12."""
-    if not _MATCH[decimal](text):
+    if len(text) > LONGEST_VALUE or not _MATCH[decimal](text):
         return None
     exponent = _EXPONENT.search(text)
     mantissa = _EXPONENT.sub("", text) if exponent else text
     digits = _NOT_A_DIGIT.sub("", mantissa).replace("," if decimal == "." else ".", "")
+    if not digits:  # an accountant's zero
+        return 0.0
     value = float(digits.replace(",", ".") + (exponent[0] if exponent else ""))
     if value > LARGEST:
         return None

@@ -24,8 +24,7 @@ def read_parquet(path: Path, terms: Terms) -> Source:
                 groups = map(file.metadata.row_group, range(file.num_row_groups))
                 limits.check_unpacked(sum(group.total_byte_size for group in groups))
                 source.declared = declared_in(file.schema_arrow)
-                names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
-                for block in file.iter_batches(block_rows(len(names)), columns=names):
+                for block in file.iter_batches(block_rows(file.metadata.num_columns)):
                     source.fraction_read += block.num_rows / file.metadata.num_rows
                     yield plain_block(block)
         except (pa.ArrowException, OSError) as error:

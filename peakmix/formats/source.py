@@ -1,13 +1,17 @@
 """What every file format gives to the typing code."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from peakmix.errors import Notice, PeakmixError
 from peakmix.formats.archive import Archive
+from peakmix.formats.encoding import sample_of
+from peakmix.formats.terms import Terms
 from peakmix.options import ColumnType, TableOptions
 
 _BLOCK_CELLS = 2_000_000  # tens of megabytes: memory stays flat, and calls into Arrow stay few
@@ -27,11 +31,18 @@ class Source:
     """The columns, where they had to be found before any row could be read."""
     declared: dict[str, tuple[ColumnType, str]] = field(default_factory=dict)
     """The types that the format itself gives to some columns, and why."""
+    encoding_sample: str | None = None
     warnings: list[Notice] = field(default_factory=list)
     left_out: list[int] = field(default_factory=list)
     """For each malformed row, how many good rows came before it."""
     archive: Archive | None = None
     fraction_read: float = 0.0
+
+    def decoded(self, path: Path, terms: Terms) -> "Source":
+        """Itself, once it has noted how the letters of this text file are read."""
+        self.encoding_sample, warnings = sample_of(path, str(self.conventions.encoding), terms)
+        self.warnings += warnings
+        return self
 
 
 def block_rows(width: int) -> int:
@@ -49,6 +60,19 @@ def clean_name(name: str) -> str:
     return " ".join(
         unicodedata.normalize("NFC", name).replace("\ufeff", "").replace("\0", "").split()
     )
+
+
+def flattened(record: Mapping[Any, Any], depth: int = 8) -> Mapping[Any, Any]:
+    """With the keys of any object inside it, to some `depth`, as `outer.inner`."""
+    if not depth or dict not in map(type, record.values()):
+        return record
+    flat: dict[Any, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{name}": each for name, each in flattened(value, depth - 1).items()}
+        else:
+            flat[key] = value
+    return flat
 
 
 def unique_names(names: list[str]) -> list[str]:

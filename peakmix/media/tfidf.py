@@ -13,8 +13,8 @@ from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
 
 # Chinese, Japanese and Thai have no spaces, so each pair of their characters is a term.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_TERM = re.compile(f"(?=([{_UNSPACED}]{{2}}))|([^\\W_{_UNSPACED}]{{2,}})")
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_TERM = re.compile(f"(?=([{UNSPACED}]{{2}}))|([^\\W_{UNSPACED}]{{2,}})")
 _MOST_TERMS, _TOPICS = 20_000, 64  # bounds the model at 5 MB; the fit keeps 32 components anyway
 
 

@@ -49,7 +49,7 @@ class Members(Groups):
         by_cluster = order[np.argsort(labels[order].astype(np.int16), kind="stable")]
         picks = [evenly(rows, each) for rows in np.split(by_cluster, np.cumsum(sizes)[:-1])]
         counts = np.array(list(map(len, picks)))
-        names = [column.name for column in columns]
+        names = [column.name for column in (*scalars_of(columns), *modalities_of(columns))]
         names += [written(column.name) for column in embedded_of(columns)]
         examples = [
             start + np.argsort(distances[rows], kind="stable")[:_EXAMPLES]

@@ -31,8 +31,11 @@ class TableSummary(BaseModel, frozen=True):
     """How a table was read."""
 
     rows: int = Field(description="Rows of data.")
-    format: str = Field(description="`csv`, `xlsx`, `parquet`, `jsonl`, `zip` or `frame`.")
+    format: str = Field(description="Such as `csv`, `xlsx`, `parquet`, `json` or `zip`.")
     conventions: TableOptions = Field(description="How the file was found to be written.")
+    encoding_sample: str | None = Field(
+        None, description="If the file is not UTF-8, some of its words as they were read."
+    )
     columns: list[ColumnSummary] = Field(description="In the order of the file.")
 
 

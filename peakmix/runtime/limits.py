@@ -29,6 +29,11 @@ class Limits(BaseModel, frozen=True):
                 f"The table has {columns:,} columns; the limit is {self.max_columns:,}."
             )
 
+    def check_whole(self, size: int, what: str, instead: str) -> None:
+        """Of a file that is parsed in one piece, into objects many times its size."""
+        if size > (most := self.max_unpacked_bytes // 64):
+            raise too_large(f"{what} may have {most:,} bytes. Save a larger one as {instead}.")
+
     def check_unpacked(self, size: int) -> None:
         """The bytes that a packed file has given, or says that it will."""
         if size > self.max_unpacked_bytes:

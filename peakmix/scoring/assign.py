@@ -37,7 +37,7 @@ class Assigner:
 
     def __init__(self, model: Model, context: Context) -> None:
         self.model, self._context = model, context
-        self._scalar_names = [column.name for column in model.scalars]
+        self._scalar_names = [column.given_as for column in model.scalars]
         self._needed = {column.given_as for column in model.features}
         self._identifiers = [column.name for column in model.identifiers]
         self._extras = [
@@ -101,7 +101,7 @@ class Assigner:
         scalars = self.model.scalars
         values = np.empty((len(records), len(scalars)), order="F")
         if len(records) == 1:
-            values[0] = [column.value(records[0].get(column.name)) for column in scalars]
+            values[0] = [column.value(records[0].get(column.given_as)) for column in scalars]
             return values
         # One pass over the records is far kinder to the cache than one for each column.
         cells: list[Any] = []

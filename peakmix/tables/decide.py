@@ -6,7 +6,7 @@ from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.column import Column
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.scalar import scalars_of
-from peakmix.columns.registry import TYPES, recognize
+from peakmix.columns.registry import TYPES, recognize, serving
 from peakmix.errors import Notice, PeakmixError, quoted
 from peakmix.formats.source import Source
 from peakmix.options import ColumnOptions, ColumnType, Options
@@ -31,7 +31,13 @@ def decide(raw: RawTable, options: Options) -> Decision:
     options.check_names(list(raw.evidence))
     has_files = raw.source.archive is not None
     every = [
-        Clues(name, evidence, options.columns.get(name, ColumnOptions()), has_files)
+        Clues(
+            name,
+            evidence,
+            options.columns.get(name, ColumnOptions()),
+            has_files,
+            name == options.outcome,
+        )
         for name, evidence in raw.evidence.items()
     ]
     typed = [(clues, *_type(clues, raw.source, options)) for clues in every]
@@ -53,13 +59,16 @@ def decide(raw: RawTable, options: Options) -> Decision:
         if doubt and clues.name not in options.ignore:
             (decision.warnings if role == "unused" else decision.doubts).append(doubt)
     columns = _with_last_resorts(decision.columns)
-    decision.columns = columns + [each for c in columns if c.used for each in c.companions()]
+    for column, clues in zip(columns, every, strict=True):
+        decision.warnings += column.remarks(clues)
+    made = (each for c in columns if c.role in ("feature", "describe") for each in c.companions())
+    decision.columns = [*columns, *made]
     return decision
 
 
 def _type(clues: Clues, source: Source, options: Options) -> tuple[ColumnType, str]:
     if clues.given.type or clues.given.levels:
-        return clues.given.type or "ordinal", "set in the options"
+        return serving(clues.given.type or "ordinal", clues), "set in the options"
     if clues.name in source.declared and clues.name not in (*options.describe, options.outcome):
         return source.declared[clues.name]
     clues.evidence.discount(set(clues.missing_codes))
@@ -69,7 +78,7 @@ def _type(clues: Clues, source: Source, options: Options) -> tuple[ColumnType, s
 def _role(column: Column, clues: Clues, options: Options) -> tuple[Role, str]:
     name = column.name
     if name == options.outcome or name in options.describe:
-        if not scalars_of([column]):
+        if not column.summarisable or (name == options.outcome and not scalars_of([column])):
             message = f"Column {quoted(name)} holds {column.reason}, which cannot be summarised."
             raise PeakmixError("invalid_options", message + " Set its type, or ignore it.")
         is_outcome = name == options.outcome

@@ -77,7 +77,11 @@ def _typed(
     columns = list(map(gaps.noted, decision.columns))
     return Table(
         Schema(
-            rows=raw.rows, format=source.format, conventions=source.conventions, columns=columns
+            rows=raw.rows,
+            format=source.format,
+            conventions=source.conventions,
+            encoding_sample=source.encoding_sample,
+            columns=columns,
         ),
         blocks,
         source.warnings + decision.warnings + gaps.warnings() + embedder.warnings(),

@@ -35,7 +35,7 @@ class Ranked:
     @classmethod
     def of(cls, blocks: Spool, columns: list[Column]) -> "Ranked":
         """Hash and order the rows by the given columns."""
-        features, hashes = _canonical_order(blocks, columns)
+        features, hashes = _canonical_order(blocks, [*scalars_of(columns), *modalities_of(columns)])
         return cls(blocks, features, *_rank_rows(hashes))
 
     def choose(self, size: int) -> Indexes:

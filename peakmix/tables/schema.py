@@ -16,6 +16,7 @@ class Schema(BaseModel, frozen=True):
     rows: int
     format: str
     conventions: TableOptions
+    encoding_sample: str | None = None
     columns: list[AnyColumn]
 
     def with_role(self, *roles: Role) -> list[Column]:

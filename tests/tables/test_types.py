@@ -168,7 +168,7 @@ def test_json_lines_may_mix_types_and_omit_keys():
         (b"<!DOCTYPE html><p>Sign in", "unreadable_file", "web page"),
         (b'{"a": 1}\n{"a": ', "unreadable_file", "Line 2"),
         (b'// export\n{"a": 1, "b": 2}\n', "unreadable_file", "Line 1"),
-        (b'a,b\n1,x\n2,"y\n3,z\n4,x\n', "unreadable_file", "Line 3"),
+        (b'a,b\n1,x\n2,"y\nand so on\n', "unreadable_file", "Line 3"),
         ("name\n" + "\n".join(f"P{n}" for n in range(30)), "no_usable_columns", "identifier"),
     ],
 )

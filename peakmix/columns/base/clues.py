@@ -9,9 +9,12 @@ from peakmix.errors import PeakmixError, quoted
 from peakmix.formats.cells import fold, spell
 from peakmix.options import ColumnOptions
 
-ID_NAME = re.compile(  # `account` names a row, but `account_balance` measures it
+_ID_NAME = re.compile(  # `account` names a row, but `account_balance` measures it
     r"(?i:(^|[\W_])(id|uuid|guid|key|ref|reference|account|ssn|phone|serial)$|^index$|^id[\W_])"
-    r"|(?i:[\W_](no|nr|num|number)\.?$)|[a-z](Id|ID|No|Number)$"
+    r"|[a-z](Id|ID)$"
+)
+_NUMBER_NAME = re.compile(  # `order_no` names a row, but `orders_num` counts something
+    r"(?i:(?:[^s]|ss|us)[\W_](no|nr|num|number)\.?$)|(?:[a-rt-z]|ss|us)(No|Number)$"
 )
 _CODE_NAME = re.compile(r"(^|[\W_])(zip|zipcode|postcode|postal|plz)([\W_]|$)", re.IGNORECASE)
 _FEW_NUMBERS = 10  # so few make a scale of answers, on which a word is likely one more answer
@@ -26,11 +29,17 @@ class Clues:
     given: ColumnOptions
     has_files: bool
     """Whether the table came in a zip, so that its cells may name files."""
+    is_outcome: bool
+
+    @property
+    def named_as_id(self) -> bool:
+        """Whether its name says that it names things."""
+        return bool(_ID_NAME.search(self.name) or _NUMBER_NAME.search(self.name))
 
     @cached_property
     def missing_codes(self) -> list[str]:
         """Those that the user gave, folded."""
-        return [fold(spell(code)) for code in self.given.missing]
+        return [fold(spell(code)) for code in self.given.missing or ()]
 
     @cached_property
     def are_numbers(self) -> bool:
@@ -57,13 +66,13 @@ class Clues:
         if not self.are_digits:
             return False
         shortest = min(evidence.digit_widths)
-        if _CODE_NAME.search(self.name) or (ID_NAME.search(self.name) and shortest > 3):
+        if _CODE_NAME.search(self.name) or (self.named_as_id and shortest > 3):
             return True
         padded = len(evidence.digit_widths) == 1 and shortest > 2 and count["padded"] > 0
         repeats = evidence.distinct < evidence.filled
         return padded and not (repeats and count["mostly padding"] >= 0.1 * evidence.filled)
 
-    def require(self, what: str, found: int) -> None:
+    def require(self, what: str, found: float) -> None:
         """Refuse a type that the user set, if no cell is of it."""
         if self.evidence.filled and not found:
             message = f"Column {quoted(self.name)} holds no {what}. Give it another type."

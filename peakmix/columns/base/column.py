@@ -45,10 +45,19 @@ class Column(BaseModel, frozen=True):
     signs: ClassVar[Mapping[str, Sign]] = {}
     """Patterns that `recognize` needs to have counted, among cells that are words."""
     usual_role: ClassVar[Role] = "feature"
+    serves: ClassVar[ColumnType | None] = None
+    """A broader type for which it stands in, if the user sets that for cells that it recognises."""
+    summarisable: ClassVar[bool] = False
+    """Whether it can be profiled with no part in the fit."""
     held_back: ClassVar[str | None] = None
     """Why a column of this type stays out of the fit unless the user sets its type."""
     preview_type: ClassVar[str | None] = None
     """The media type of an example's preview, if there is one."""
+
+    @classmethod
+    def stored(cls, fields: dict[str, Any]) -> "Column":
+        """From the fields that a model holds."""
+        return cls(**fields)
 
     @classmethod
     def recognize(cls, clues: Clues) -> str | None:
@@ -83,6 +92,10 @@ class Column(BaseModel, frozen=True):
     def lacked(self) -> str:
         """What the training file did with a value that is new to the model."""
         return "never had"
+
+    def remarks(self, clues: Clues) -> list[Notice]:
+        """What the user must be told of how it is read, or of why it is not."""
+        return []
 
     def is_constant(self, evidence: Evidence) -> bool:
         """Whether all rows are alike in it."""

@@ -16,7 +16,12 @@ class Conventions:
         numeric = [evidence for kind, evidence in typed if kind == "numeric"]
         dated = [evidence for kind, evidence in typed if kind == "datetime"]
         self._given = given
-        self._marks = {mark for evidence in numeric if (mark := _own_decimal(evidence))}
+        self._marks = {
+            mark
+            for evidence in numeric
+            if (mark := _own_decimal(evidence))
+            and not _are_slips(abs(evidence.count["."] - evidence.count[","]), evidence.filled)
+        }
         self._orders = {order for evidence in dated if (order := _own_order(evidence)) is not None}
         self._markers = {marker for evidence in numeric for marker in evidence.markers}
 
@@ -37,7 +42,7 @@ class Conventions:
         if own := _own_decimal(evidence):
             other = count["," if own == "." else "."]
             unread = evidence.filled - count["word cells"] - count["dates"] - count[own]
-            if unread <= 0:
+            if unread <= 0 or _are_slips(unread, count[own]):
                 return own, None
             return own, Notice(
                 code="ambiguous_number",
@@ -93,9 +98,17 @@ class Conventions:
 
 
 def _own_decimal(evidence: Evidence) -> Decimal | None:
-    if evidence.count["."] == evidence.count[","]:
+    """A slip or two among many numbers that read either way settles nothing."""
+    count = evidence.count
+    lead, either = count["."] - count[","], count["either ."] + count["either ,"]
+    if not lead or _are_slips(abs(lead), either):
         return None
-    return "." if evidence.count["."] > evidence.count[","] else ","
+    return "." if lead > 0 else ","
+
+
+def _are_slips(odd: int, others: int) -> bool:
+    """One in ten decimals of three places ends in a zero that may be dropped. Slips are rarer."""
+    return 20 * odd <= others and odd <= max(2, others / 200)
 
 
 def _own_order(evidence: Evidence) -> bool | None:

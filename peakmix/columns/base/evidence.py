@@ -13,8 +13,12 @@ from numpy.typing import NDArray
 from peakmix.columns.base.tally import MOST_KEPT, Commonest, Tally, merged
 from peakmix.formats import dates, numbers
 from peakmix.formats.cells import MISSING, Cells, as_text, fold, is_vector, matches
+from peakmix.formats.header import number_in
 from peakmix.formats.numbers import Decimal
 
+_EXTREMES = 8  # at each end: room for a few codes, and for the values beside them
+_ITEM = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_LIST = rf"[\[({{]\s*{_ITEM}(?:(?:\s*[,;]\s*|\s+){_ITEM})+\s*[\])}}]"
 _MARKS: tuple[Decimal, ...] = (".", ",")
 
 
@@ -41,8 +45,12 @@ class Evidence:
         self.example: dict[str, str] = {}
         self.distinct = 0
         self.low, self.high = math.inf, -math.inf
+        self.extremes: Counter[float] = Counter()
+        """The lowest few numbers and the highest few, with their counts."""
         self.digit_widths: set[int] = set()
         self.vector_widths: set[int] = set()
+        self.spelt_widths: set[int] = set()
+        """Of lists of numbers that are written as text."""
         self._capacity, self._signs = capacity, signs
         self._pending: list[Tally] = []
 
@@ -103,7 +111,7 @@ class Evidence:
             return
         distinct, counts = np.unique(known, return_counts=True)
         self.count.update({".": len(known), ",": len(known)})
-        self._study_values(distinct)
+        self._study_values(distinct, counts)
         few = slice(MOST_KEPT)
         self._spellings.add(pc.cast(pa.array(distinct[few]), pa.string()), counts[few])
         self.distinct += len(distinct)
@@ -143,14 +151,23 @@ class Evidence:
         if len(rest[0]):
             self._study_words(*rest)
 
-    def _study_values(self, values: NDArray[Any]) -> None:
-        self.low, self.high = min(self.low, values.min()), max(self.high, values.max())
+    def _study_values(self, values: NDArray[Any], counts: NDArray[np.int64]) -> None:
         self.count["distinct numbers"] += len(values)
+        if len(values) > 4 * _EXTREMES:
+            low, high = np.partition(values, [_EXTREMES, -_EXTREMES])[[_EXTREMES, -_EXTREMES]]
+            ends = (values <= low) | (values >= high)
+            values, counts = values[ends], counts[ends]
+        for value, count in zip(values.tolist(), counts.tolist(), strict=True):
+            self.extremes[value] += count
+        kept = sorted(self.extremes)
+        for value in kept[_EXTREMES:-_EXTREMES]:
+            del self.extremes[value]
+        self.low, self.high = kept[0], kept[-1]
 
     def _study_plain(
         self, strings: pa.Array, counts: NDArray[np.int64], values: NDArray[np.float64]
     ) -> None:
-        self._study_values(values)
+        self._study_values(values, counts)
         digits = pc.ascii_is_decimal(strings).to_numpy(zero_copy_only=False)
         pointed = pc.find_substring(strings, ".").to_numpy() >= 0
         self.count.update({".": int(counts.sum()), ",": int(counts[~pointed].sum())})
@@ -183,10 +200,18 @@ class Evidence:
         for mark in _MARKS:
             found |= self._note(mark, numbers.PATTERN[mark], strings, counts)
         if found.any():
-            self.count["distinct numbers"] += int(found.sum())
+            self._study_dressed(strings.filter(found), counts[found])
             for mark in _MARKS:
                 self._note(f"either {mark}", numbers.EITHER_WAY[mark], strings, counts)
         return strings.filter(~found), counts[~found]
+
+    def _study_dressed(self, strings: pa.Array, counts: NDArray[np.int64]) -> None:
+        """Of their values, only the size matters here, so either mark will do."""
+        self.count["comma"] += pc.any(pc.match_substring(strings, ",")).as_py()
+        some = np.argsort(-counts, kind="stable")[:MOST_KEPT]
+        read = [number_in(cell) for cell in strings.take(some).to_pylist()]
+        self._study_values(np.array([value or 0 for value in read], float), counts[some])
+        self.count["distinct numbers"] += len(strings) - len(some)
 
     def _without_dates(self, strings: pa.Array, counts: NDArray[np.int64]) -> Tally:
         found = self._note("dates", dates.PATTERN, strings, counts)
@@ -198,6 +223,9 @@ class Evidence:
 
     def _study_words(self, strings: pa.Array, counts: NDArray[np.int64]) -> None:
         self._words.add(strings, counts)
+        if pc.any(pc.match_substring_regex(strings, r"^[\[({]")).as_py():
+            lists = strings.filter(self._note("lists", _LIST, strings, counts))
+            self.spelt_widths |= set(pc.count_substring_regex(lists, _ITEM).unique().to_pylist())
         self.count["distinct words"] += len(strings)
         self.count["word cells"] += int(counts.sum())
         spaces = pc.count_substring(strings, " ").to_numpy()

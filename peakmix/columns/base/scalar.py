@@ -20,6 +20,7 @@ from peakmix.runtime.arrays import Floats, Values
 class Scalar(Column, frozen=True):
     """`value` is the one parser. The bulk forms are short cuts that must agree with it."""
 
+    summarisable: ClassVar[bool] = True
     absent: ClassVar[frozenset[str]] = MISSING
     """Spellings that mean missing in any column of this type."""
     unknown: ClassVar[float] = UNREADABLE
@@ -66,6 +67,8 @@ class Scalar(Column, frozen=True):
         """Any cell as a number."""
         text = cell if type(cell) is str else spell(cell)
         found = self.known.get(text)
+        if found is None and self.missing_codes:
+            found = self.known.get(fold(text))
         if found is None:
             found = self.read(text.strip())
         return self.known.get(fold(text), self.unknown) if found is None else found
@@ -76,6 +79,10 @@ class Scalar(Column, frozen=True):
             parsed = {cell: self.value(cell) for cell in set(cells)}
             return np.fromiter(map(parsed.__getitem__, cells), np.float64, len(cells))
         return np.fromiter(map(self.value, cells), np.float64, len(cells))
+
+    def carried(self, other: "Scalar", values: Values) -> Values:
+        """The values of another model's column of this name, as this one would read them."""
+        return self.parse_objects(list(map(other.shown, values.tolist())))
 
     def parse(self, cells: pa.Array) -> Values:
         """The `value` of each cell of a block."""
