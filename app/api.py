@@ -4,13 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
 from app.gate import Gate
 from app.problems import MEDIA_TYPE, Problem, handle_errors
+from app.queries import check_query
 from app.routes import batches, jobs, models, results, service
 from app.routes.assign import describe_assign
 from app.services import Services
@@ -36,6 +37,7 @@ def create_app(services: Services) -> ASGIApp:
         summary="Clusters for mixed-type tables and multimodal records.",
         version=__version__,
         lifespan=lifespan,
+        dependencies=[Depends(check_query)],
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )

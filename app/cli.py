@@ -88,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
     assign.add_argument("model", type=Path)
     assign.add_argument("file", type=Path)
     assign.add_argument(
-        "--options", metavar="JSON", help='how the file is written: {"table": {...}}'
+        "--options", metavar="JSON", help='a batch\'s: {"table": {...}, "optional": [...]}'
     )
     assign.add_argument(
         "--labels", "-o", type=Path, metavar="PATH", help=".csv or .parquet; default: CSV on stdout"

@@ -2,11 +2,13 @@
 
 import time
 
+from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.access import Access
 from app.problems import problem
+from app.queries import refuse_unknown
 from app.routes.assign import answer_assign
 from app.services import Services
 from peakmix.errors import PeakmixError, too_large
@@ -52,6 +54,8 @@ class Gate:
             scope["workspace"] = await self._access.workspace(scope, headers)
             receive = _bounded(receive, headers, self._limit(path))
             if assigning:  # the hot route skips the framework
+                if scope["query_string"]:
+                    refuse_unknown(QueryParams(scope["query_string"]), [])
                 await answer_assign(self._services, scope["workspace"], receive, stamped)
             elif path == "/assign":
                 raise HTTPException(405, "Use POST.", {"Allow": "POST"})

@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet
 from tqdm import tqdm
 
-from peakmix.errors import Notice, PeakmixError
+from peakmix.errors import Notice, PeakmixError, listed
 from peakmix.fitting.files import LABELS
 from peakmix.loaded import LoadedModel, load
-from peakmix.options import parse_options
+from peakmix.options import batch_options, parse_options
 from peakmix.results.clusters import Clusters, Outcome
 from peakmix.runtime.context import Context
 from peakmix.scoring.batch import open_batch
-from peakmix.scoring.labels import as_csv, write_parquet
+from peakmix.scoring.labels import as_csv, with_cluster_names, write_parquet
 
 
 def fit_file(
@@ -34,7 +34,8 @@ def fit_file(
         fitted = fit(file, given, Path(folder), context)
         LoadedModel(fitted.model).save(model)
         if labels:
-            _write(pyarrow.parquet.ParquetFile(Path(folder) / LABELS).iter_batches(), labels)
+            blocks = pyarrow.parquet.ParquetFile(Path(folder) / LABELS).iter_batches()
+            _write(blocks, fitted.model.cluster_names, labels)
     _warn(fitted.warnings)
     _say(summary(fitted.clusters), "", f"Saved the model as {model}")
 
@@ -42,23 +43,23 @@ def fit_file(
 def assign_file(model_path: Path, file: Path, options: str | None, labels: Path | None) -> None:
     """The labels go to standard output unless a path is given, and the rest to standard error."""
     _check_targets([model_path, file], labels)
-    model, given = load(model_path).stored, parse_options(options).table
+    model, given = load(model_path).stored, batch_options(options)
     with (
         _progress_bar() as context,
         open_batch(model, file, given, context.within(0, 0.5)) as batch,
     ):
-        _write(batch.labels(context.within(0.5, 1).progress), labels)
-    report = batch.report()
+        scored = list(batch.labels(context.within(0.5, 1).progress))
+    report = batch.report()  # first, so that nothing is written for a table that fails
+    _write(scored, model.cluster_names, labels)
     _warn(report.warnings)
     drift = report.drift
-    shifted = ", ".join(shift.column for shift in drift.columns[:3])
     _say(
         f"Scored {report.rows - report.refused:,} of {report.rows:,} rows.",
         *(
             f"{share:7.1%}  {c.id}: {c.name}"
             for c, share in zip(model.clusters.clusters, drift.shares, strict=True)
         ),
-        f"The data has drifted, most in {shifted}." if drift.drifted else "No drift.",
+        f"The data has drifted: {listed(drift.causes)}." if drift.drifted else "No drift.",
         file=sys.stderr,
     )
 
@@ -102,7 +103,8 @@ def _check_targets(inputs: list[Path], *targets: Path | None) -> None:
             )
 
 
-def _write(blocks: Iterable[pa.RecordBatch], path: Path | None) -> None:
+def _write(blocks: Iterable[pa.RecordBatch], names: list[str], path: Path | None) -> None:
+    blocks = (with_cluster_names(block, names) for block in blocks)
     if path is None:
         sys.stdout.buffer.writelines(as_csv(blocks))
     elif path.suffix.lower() == ".parquet":

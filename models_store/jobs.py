@@ -25,7 +25,7 @@ from models_store.job import (
 from models_store.settings import Settings
 from models_store.tables import cluster_names, jobs, model_names
 from peakmix.errors import PeakmixError, quoted
-from peakmix.options import Options
+from peakmix.options import BATCH_KEYS, Options
 
 _ABANDONED_SECONDS = 24 * 3600  # longer than any upload takes to be stored
 
@@ -47,7 +47,7 @@ class Jobs:
         source_id: str | None = None,
     ) -> Job:
         """The row stays hidden until its upload is stored, so a crash leaves nothing unowned."""
-        given = options.model_dump(include={"table"} if kind == "batch" else None)
+        given = options.model_dump(include=BATCH_KEYS if kind == "batch" else None)
         fingerprint = idempotency_key and _fingerprint(file, [kind, given, source_id])
         if earlier := self._earlier(workspace, idempotency_key, fingerprint):
             return earlier

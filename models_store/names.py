@@ -7,8 +7,9 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from models_store.database import exclusive
-from models_store.job import lock, not_found
+from models_store.job import Job, lock, not_found
 from models_store.tables import cluster_names, jobs, model_names
+from peakmix.errors import PeakmixError, quoted
 
 _HISTORY = 100  # two years of weekly refits
 
@@ -32,16 +33,18 @@ class Names:
 
     def of_clusters(self, job_id: str) -> dict[int, str]:
         """Those that were renamed, by id."""
-        query = sa.select(cluster_names.c.cluster, cluster_names.c.name).where(
-            cluster_names.c.job_id == job_id
-        )
         with self._engine.connect() as connection:
-            return dict(connection.execute(query).tuples().all())
+            return _renamed(connection, job_id)
 
-    def rename_cluster(self, workspace: str, job_id: str, cluster: int, name: str) -> None:
-        """Raises the job's revision, so that cached models are loaded anew."""
+    def rename_cluster(self, job: Job, cluster: int, name: str, made: list[str]) -> None:
+        """No two may share a name. `made` are those of the fit. Cached models are loaded anew."""
+        job_id = job.id
         with self._engine.begin() as connection:
-            lock(connection, workspace, job_id)
+            lock(connection, job.workspace, job_id)
+            for other, taken in (dict(enumerate(made)) | _renamed(connection, job_id)).items():
+                if other != cluster and taken.casefold() == name.casefold():
+                    message = f"Cluster {other} is already called {quoted(taken)}."
+                    raise PeakmixError("name_taken", message, 409)
             connection.execute(
                 jobs.update().where(jobs.c.id == job_id).values(revision=jobs.c.revision + 1)
             )
@@ -87,3 +90,8 @@ class Names:
                 model_names.delete().filter_by(workspace=workspace, name=name)
             ).rowcount:
                 raise not_found("model", name)
+
+
+def _renamed(connection: sa.Connection, job_id: str) -> dict[int, str]:
+    query = sa.select(cluster_names.c.cluster, cluster_names.c.name).filter_by(job_id=job_id)
+    return dict(connection.execute(query).tuples().all())

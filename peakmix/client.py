@@ -133,10 +133,14 @@ class Client:
             assignments += answer["assignments"]
         return assignments
 
-    def batch(self, data: Any, *, job_id: str | None = None, model: str | None = None) -> Json:
+    def batch(
+        self, data: Any, *, job_id: str | None = None, model: str | None = None, **options: Any
+    ) -> Json:
         """Score a whole table, and wait. The answer has its `drift`; see `batch_labels`."""
         target = {"job_id": job_id} if job_id else {"model": model or ""}
-        return self.wait(self._upload("/batches", data, **target)["id"], "batches")
+        return self.wait(
+            self._upload("/batches", data, options=json.dumps(options), **target)["id"], "batches"
+        )
 
     def batch_labels(self, batch_id: str) -> pa.Table:
         """Each row's cluster, or its `error`."""

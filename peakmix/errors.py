@@ -1,5 +1,6 @@
 """The one error family, and warnings as data."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -41,6 +42,12 @@ class PeakmixWarning(UserWarning):
         return self.message
 
 
+def issue(notices: Iterable[Notice]) -> None:
+    """As Python warnings, from the line that called this function's caller."""
+    for notice in notices:
+        warnings.warn(PeakmixWarning(notice), stacklevel=3)
+
+
 def too_large(message: str) -> PeakmixError:
     """The refusal of input that is past a limit."""
     return PeakmixError("limit_exceeded", message, 413)
@@ -68,8 +75,8 @@ def listed(items: Sequence[object], total: int | None = None, most: int = 10) ->
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
-def nearest_name(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the closest of the known names."""
+def nearest_name(name: str, known: Iterable[str], cutoff: float = 0.0) -> str:
+    """A sentence that offers the closest of the known names, if it is alike by `cutoff` or more."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    close = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=0.0)
+    close = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=cutoff)
     return f" Did you mean {quoted(by_folded[close[0]])}?" if close else ""

@@ -1,12 +1,11 @@
 """Peakmix as a scikit-learn clusterer."""
 
-import warnings
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet
 from numpy.typing import NDArray
 from sklearn.base import (
@@ -17,14 +16,17 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from peakmix.errors import PeakmixError, PeakmixWarning
+from peakmix.errors import Notice, PeakmixError, issue, listed
 from peakmix.fitting import files
 from peakmix.fitting.fit import fit
 from peakmix.formats.frames import Positional
-from peakmix.loaded import LoadedModel, label_table
-from peakmix.options import Device, Features, MethodName, TableOptions, parse_options
-from peakmix.runtime.arrays import Floats
+from peakmix.loaded import LoadedModel
+from peakmix.options import Device, Features, MethodName, batch_options, parse_options
+from peakmix.runtime.arrays import Floats, Mask
 from peakmix.runtime.context import Context
+from peakmix.scoring.batch import open_batch
+from peakmix.scoring.labels import NO_VALUES
+from peakmix.scoring.score import Scores
 
 
 class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -43,6 +45,7 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         ignore: list[str] | None = None,
         describe: list[str] | None = None,
         outcome: str | None = None,
+        optional: list[str] | None = None,
         columns: dict[str, dict[str, Any]] | None = None,
         table: dict[str, Any] | None = None,
         features: Features = "pretrained",
@@ -53,6 +56,7 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         self.k, self.method, self.ignore, self.describe = k, method, ignore, describe
         self.outcome, self.columns, self.table, self.features = outcome, columns, table, features
         self.params, self.seed, self.device, self.view = params, seed, device, view
+        self.optional = optional
 
     def fit(self, X: Any, y: object = None) -> Self:  # noqa: N803
         """`y` is ignored. A file's malformed rows get no label, and a warning names them."""
@@ -70,25 +74,41 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         self.n_clusters_ = self._n_features_out = self.clusters_.k
         shape = getattr(X, "shape", None)
         self.n_features_in_ = (*shape, 1)[1] if shape else len(self.model_.table.columns)
-        for notice in fitted.warnings:
-            if notice.code == "ragged_rows":
-                warnings.warn(PeakmixWarning(notice), stacklevel=2)
+        issue(notice for notice in fitted.warnings if notice.code == "ragged_rows")
         return self
 
     def predict(self, X: Any) -> NDArray[np.int64]:  # noqa: N803
         """Each row's cluster. One that cannot be scored raises; `model_.label` marks it."""
-        data = self._positional(X)
-        return _clusters(label_table(self.model_.stored, data, TableOptions()))
+        clusters, notices = self._scored(X, lambda scores: scores.cluster.astype(np.int64))
+        issue(notices)
+        return clusters
 
     def transform(self, X: Any) -> Floats:  # noqa: N803
         """Each row's distance to each cluster, as with `KMeans`."""
-        data, parts = self._positional(X), list[Floats]()
-        _clusters(
-            label_table(
-                self.model_.stored, data, TableOptions(), lambda s: parts.append(s.distances)
-            )
-        )
-        return np.vstack(parts)
+        distances, notices = self._scored(X, lambda scores: scores.distances)
+        issue(notices)
+        return distances
+
+    def _scored(
+        self, data: Any, wanted: Callable[[Scores], NDArray[Any]]
+    ) -> tuple[NDArray[Any], list[Notice]]:
+        """A pipeline needs a result for every row, so one with no value gets it with a warning."""
+        data, parts, blank = self._positional(data), list[NDArray[Any]](), list[Mask]()
+
+        def keep(scores: Scores) -> None:
+            parts.append(wanted(scores))
+            blank.append(scores.blank)
+
+        given = batch_options({"optional": self.optional or []})
+        with open_batch(self.model_.stored, data, given, Context()) as batch:
+            batch.blank_rows = True
+            for _ in batch.labels(watch=keep):
+                if batch.tallies[-1].refused:
+                    raise PeakmixError("invalid_value", batch.tallies[-1].first_error)
+        if rows := (np.flatnonzero(np.concatenate(blank)) + 1).tolist():
+            message = f"Row {listed(rows)}: {NO_VALUES} Its cluster means nothing."
+            batch.warnings.append(Notice(code="no_values", message=message))
+        return np.concatenate(parts), batch.warnings
 
     def _positional(self, data: Any) -> Any:
         """An array's columns are those of the fit, without any index."""
@@ -102,10 +122,3 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         inputs = tags.input_tags
         inputs.allow_nan = inputs.string = inputs.categorical = inputs.sparse = True
         return tags
-
-
-def _clusters(labels: pa.Table) -> NDArray[np.int64]:
-    if labels["cluster"].null_count:
-        first = labels.filter(labels["error"].is_valid()).slice(0, 1).to_pylist()[0]
-        raise PeakmixError("invalid_value", f"Row {first['row']}: {first['error']}")
-    return np.array(labels["cluster"], np.int64)

@@ -1,22 +1,20 @@
 """A fitted model as users hold it."""
 
-import warnings
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from peakmix.errors import PeakmixWarning
+from peakmix.errors import issue
 from peakmix.formats.frames import as_records
 from peakmix.model.model import Model
-from peakmix.options import Options, TableOptions, parse_options
+from peakmix.options import Options, batch_options, parse_options
 from peakmix.results.clusters import Clusters
 from peakmix.results.table import TableSummary
 from peakmix.runtime.context import Context
 from peakmix.scoring.assign import Answer, Assigner
 from peakmix.scoring.batch import open_batch
-from peakmix.scoring.score import Scores
+from peakmix.scoring.labels import with_cluster_names
 
 
 class LoadedModel:
@@ -44,12 +42,17 @@ class LoadedModel:
         """What `POST /assign` answers for a list of records, or for the rows of a frame."""
         return Assigner(self.stored, Context())(as_records(records), explain)
 
-    def label(self, data: Any, table: Mapping[str, Any] | None = None) -> pa.Table:
-        """What a batch gives for a path or a table in memory. `table` is the option of that name.
+    def label(self, data: Any, **options: Any) -> pa.Table:
+        """What a batch gives for a path or a table in memory. It takes a batch's options.
 
         Each of the batch's warnings is issued as a `PeakmixWarning`.
         """
-        return label_table(self.stored, data, parse_options({"table": table or {}}).table)
+        with open_batch(self.stored, data, batch_options(options), Context()) as batch:
+            blocks = [
+                with_cluster_names(each, self.stored.cluster_names) for each in batch.labels()
+            ]
+        issue(batch.report().warnings)
+        return pa.Table.from_batches(blocks)
 
     def save(self, path: str | Path) -> None:
         """As one file, for `peakmix.load`."""
@@ -63,17 +66,6 @@ class LoadedModel:
 def load(path: str | Path) -> LoadedModel:
     """Open a model that `GET /jobs/{id}/model`, `peakmix fit` or `save` wrote."""
     return _from_bytes(Path(path).read_bytes())
-
-
-def label_table(
-    model: Model, data: Any, given: TableOptions, watch: Callable[[Scores], object] | None = None
-) -> pa.Table:
-    """A batch's labels, in memory, with its warnings issued to whoever called the caller."""
-    with open_batch(model, data, given, Context()) as batch:
-        labels = pa.Table.from_batches(list(batch.labels(watch=watch)))
-    for notice in batch.warnings:
-        warnings.warn(PeakmixWarning(notice), stacklevel=3)
-    return labels
 
 
 def _from_bytes(content: bytes) -> LoadedModel:

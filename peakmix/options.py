@@ -158,6 +158,7 @@ class Options(Strict):
     ignore: list[str] = Field([], description="Columns to leave out.")
     describe: list[str] = Field([], description="Columns that are profiled but never fitted.")
     outcome: str | None = Field(None, description="A column summarised per cluster, not fitted.")
+    optional: list[str] = Field([], description="Columns that a table may lack when it is scored.")
     columns: dict[str, ColumnOptions] = Field({}, description="Settings by column name.")
     table: TableOptions = Field(TableOptions(), description="How the file is written.")
     features: Features = Field("pretrained", description="For media and text; `raw` is offline.")
@@ -175,7 +176,7 @@ class Options(Strict):
     def check_names(self, known: list[str]) -> None:
         """Refuse a column that is not among the `known`."""
         outcome = [] if self.outcome is None else [self.outcome]
-        for name in (*self.ignore, *self.describe, *outcome, *self.columns):
+        for name in (*self.ignore, *self.describe, *self.optional, *outcome, *self.columns):
             if name not in known:
                 raise PeakmixError(
                     "unknown_column",
@@ -200,4 +201,15 @@ def parse_options(given: str | bytes | Mapping[str, Any] | None) -> Options:
     except ValidationError as error:
         raise invalid("invalid_options", error.errors()) from None
     options.method_params()
+    return options
+
+
+BATCH_KEYS = {"table", "optional"}
+
+
+def batch_options(given: str | bytes | Mapping[str, Any] | None) -> Options:
+    """Check the options of a table that is to be scored."""
+    if (options := parse_options(given)).model_fields_set - BATCH_KEYS:
+        message = "A batch takes only the options `table` and `optional`; its model fixes the rest."
+        raise PeakmixError("invalid_options", message)
     return options

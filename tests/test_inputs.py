@@ -3,6 +3,8 @@
 import io
 import json
 import warnings
+from copy import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from peakmix import PeakMix, PeakmixError, PeakmixWarning
-from tests.support.data import QUICK, codes, fit, on_file
+from tests.support.data import QUICK, codes, fit, on_file, records
 from tests.support.planted import blobs, planted
 
 FRAME, TRUTH = planted(rows=180, numbers=2, categories=1)
@@ -52,6 +54,7 @@ RECORDS = st.fixed_dictionaries(
 
 @given(st.lists(RECORDS, min_size=2, max_size=12))
 def test_every_way_in_gives_the_same_answers(mixed, some):
+    some = some + records(MIXED.head(len(some)))  # a table that is mostly refused would fail
     model, frame = mixed.model_, pd.DataFrame(some, dtype=object)
     lines = "\n".join(map(json.dumps, some))
     tables = [
@@ -59,7 +62,7 @@ def test_every_way_in_gives_the_same_answers(mixed, some):
         quietly(model.label, frame),
         quietly(model.label, frame.infer_objects()),
         quietly(on_file, lines, model.label),
-        quietly(on_file, frame, lambda path: model.label(path, {"header_row": 1})),
+        quietly(on_file, frame, lambda path: model.label(path, table={"header_row": 1})),
     ]
     alone = [model.assign([record])[0] for record in some]
     for answers in (model.assign(some), model.assign(frame), *(t.to_pylist() for t in tables)):
@@ -70,7 +73,7 @@ def test_every_way_in_gives_the_same_answers(mixed, some):
 
 def test_a_fit_is_the_same_from_a_file_a_frame_and_records():
     table = MIXED.assign(x0=MIXED.x0.mask(MIXED.index % 40 == 0, np.inf), nothing=np.nan)
-    table.iloc[7, :-2] = None
+    table.iloc[7, 1:-2] = None
     first, *others = [
         fit(table, params=QUICK),
         PeakMix(params=QUICK).fit(table),
@@ -87,7 +90,9 @@ def test_a_frame_gets_a_label_for_a_row_with_nothing_in_it():
     frame = FRAME.copy()
     frame.iloc[[0, 90, 179]] = None
     found = PeakMix(params=QUICK).fit(frame)
-    assert len(found.labels_) == len(found.predict(frame)) == len(found.transform(frame)) == 180
+    assert found.model_.label(frame)["cluster"].to_pylist() == found.labels_.tolist()
+    with pytest.warns(PeakmixWarning, match="Row 1, 91, 180"):
+        assert len(PeakMix(params=QUICK).fit(FRAME).predict(frame)) == len(found.labels_) == 180
 
 
 def test_a_vector_reads_alike_as_a_list_and_beside_a_bad_cell():
@@ -96,7 +101,7 @@ def test_a_vector_reads_alike_as_a_list_and_beside_a_bad_cell():
     found = PeakMix(params=QUICK).fit(some)
     some[1:4] = {"v": [1, 2]}, {"v": "abc"}, {"v": None}
     clusters = [each.get("cluster") for each in found.model_.assign(some)]
-    assert clusters == found.model_.label(some)["cluster"].to_pylist()
+    assert clusters == quietly(found.model_.label, some)["cluster"].to_pylist()
     assert (clusters[1:3], clusters[4:]) == ([None, None], found.labels_[4:].tolist())
 
 
@@ -134,7 +139,12 @@ def test_scoring_remembers_the_sheet_where_it_holds_the_columns():
 
 
 def test_predict_and_label_pass_their_warnings_on(mixed):
-    for action in (mixed.predict, mixed.transform, mixed.model_.label):
+    lenient = copy(mixed).set_params(optional=["x1"])
+    for action in (
+        lenient.predict,
+        lenient.transform,
+        partial(mixed.model_.label, optional=["x1"]),
+    ):
         with pytest.warns(PeakmixWarning) as caught:
             action(MIXED.drop(columns="x1").assign(c0="new"))
         assert [each.message.code for each in caught] == ["missing_column", "unseen_category"]

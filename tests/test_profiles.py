@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -79,3 +81,32 @@ def test_a_large_tables_overall_figures_count_each_cluster_by_its_size():
     found = fit(frame.assign(kind=np.array(["usual", "rare"])[truth]), describe=["kind"])
     (trait,) = (each for each in found.clusters_.clusters[1].traits if each.column == "kind")
     assert (trait.share, trait.overall_share) == pytest.approx((1, 0.1), abs=0.01)
+
+
+def test_a_mean_is_the_true_one_however_long_the_tail():
+    frame, truth = planted(k=2, rows=60_000, numbers=3, categories=0)
+    claims = (RANDOM.random(60_000) < 0.02 + 0.25 * truth) * RANDOM.integers(100, 900, 60_000)
+    claims[np.flatnonzero(truth)[:5]] = 10**8
+    found = fit(frame.assign(claims=claims), describe=["claims"])
+    for cluster in found.clusters_.clusters:
+        (trait,) = (each for each in cluster.traits if each.column == "claims")
+        mean = claims[found.labels_ == cluster.id].mean()
+        assert (trait.value, trait.overall) == pytest.approx((mean, claims.mean()))
+        assert "averages" in trait.text
+
+
+def test_traits_show_a_difference_and_agree_with_the_names():
+    extra = {
+        "purity": 100 + TRUTH / 50 + RANDOM.normal(0, 0.002, 900),
+        "built": 1750 + 40 * TRUTH + RANDOM.integers(9, size=900),
+        "rare": np.where(RANDOM.random(900) < 0.3 * (TRUTH == 0), "yes", "no"),
+    }
+    clusters = fit(FRAME[["x0", "x1", "x2"]].assign(**extra)).clusters_.clusters
+    for cluster in clusters:
+        for trait in cluster.traits:
+            said, against = re.findall(r"[-\d.,]*\d", trait.text.removeprefix(trait.column))
+            assert (said != against, "," in said) == (True, False)
+            if trait.share is None:
+                assert (trait.value > trait.overall) == (trait.effect > 0)
+                assert f"{'low' if trait.effect > 0 else 'high'} {trait.column}" not in cluster.name
+    assert {"purity", "built"} <= {trait.column for each in clusters for trait in each.traits}

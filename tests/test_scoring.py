@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from peakmix import PeakmixWarning, load
-from peakmix.options import TableOptions
+from peakmix.options import Options
 from peakmix.runtime import stored
 from peakmix.runtime.context import Context
 from peakmix.scoring.batch import open_batch
@@ -160,7 +160,7 @@ def test_a_malformed_row_gets_one_line_in_a_file_of_many_blocks(model):
 
 
 def drift_of(model, frame):
-    with open_batch(model.stored, frame, TableOptions(), Context()) as batch:
+    with open_batch(model.stored, frame, Options(), Context()) as batch:
         list(batch.labels())
     return batch.report().drift
 
@@ -180,3 +180,55 @@ def test_a_model_of_a_later_format_is_refused(model, monkeypatch, tmp_path):
         model.save(tmp_path / "model")
     with pytest.raises(ValueError, match="later release"):
         load(tmp_path / "model")
+
+
+@pytest.mark.parametrize("blank", [None, "", " n/a ", float("nan")])
+def test_a_record_with_no_value_is_an_error(model, blank):
+    empty = dict.fromkeys(RECORD, blank) | {"customer": "C1"}
+    assert model.assign([empty])[0]["error"]["code"] == "no_values"
+    with pytest.warns(PeakmixWarning, match="1 of the 3 rows"):
+        assert model.label([RECORD, empty, RECORD])["cluster"].null_count == 1
+
+
+def test_names_match_whatever_their_case_and_spacing(model):
+    fresh = FRAME.tail(20).assign(customer="C1")
+    shouted = fresh.rename(columns=lambda name: f" {name[0].upper()} {name[1:]}")
+    assert model.assign(shouted) == model.assign(fresh)
+    assert on_file(shouted, model.label) == model.label(fresh)
+
+
+def test_a_table_that_lacks_a_column_is_refused_unless_it_is_optional(model):
+    renamed = FRAME.tail(20).rename(columns={"x3": "x3b"})
+    for action in (model.label, lambda data: on_file(data, model.label)):
+        with pytest.raises(ValueError, match=r"lacks 'x3'.*Did you mean 'x3b'.*`optional`"):
+            action(renamed)
+    with pytest.warns(PeakmixWarning, match="'x3'"):
+        assert len(model.label(renamed, optional=["x3"])) == 20
+
+
+def test_a_table_most_of_whose_rows_are_refused_fails(model):
+    with pytest.raises(ValueError, match=r"11 of the 20 rows.*Row 10: Column 'x0'"):
+        model.label(FRAME.tail(20).assign(x0=["1"] * 9 + ["one"] * 11))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda x: x * 1000, "outliers"),
+        (lambda x: None, "blanks in x0"),
+        (lambda x: "x", "refusals"),
+    ],
+)
+def test_a_fault_in_one_row_of_twenty_is_drift(model, change, cause):
+    fresh = FRAME.tail(2000)
+    assert not drift_of(model, fresh).drifted
+    cells = [change(x) if at % 20 == 0 else x for at, x in enumerate(fresh.x0)]
+    assert drift_of(model, fresh.assign(x0=cells)).causes == [cause]
+
+
+def test_reasons_and_labels_name_the_clusters(model):
+    (answer,), names = model.assign([RECORD], explain=True), model.stored.cluster_names
+    assert answer["runner_up_name"] == names[answer["runner_up"]]
+    assert answer["runner_up_name"] in answer["reasons"][0]["text"]
+    labels = model.label([RECORD])
+    assert (labels.column_names[-1], labels["name"].to_pylist()) == ("name", [answer["name"]])

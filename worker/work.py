@@ -100,7 +100,7 @@ def _read_batch(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     model = store.model(store.jobs.source_of(job))
     upload = store.blobs.fetch(str(job.upload), scratch / "upload")
     context = store.context(report).within(0, 0.5)
-    batch = Batch.read(model, upload, job.given.table, out / files.BLOCKS, context)
+    batch = Batch.read(model, upload, job.given, out / files.BLOCKS, context)
     if len(batch.blocks) == 1:
         write_parquet(batch.labels(), out / files.LABELS)
         batch.blocks.paths[0].unlink()

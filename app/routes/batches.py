@@ -17,11 +17,13 @@ from app.routes.common import (
     options_text,
     wait_for,
 )
+from app.routes.results import get_clusters
 from app.services import Shared, Workspace
 from app.views import BatchView
 from models_store.job import Kind
 from peakmix.errors import PeakmixError
-from peakmix.options import parse_options
+from peakmix.options import batch_options
+from peakmix.scoring.batch import BatchReport
 
 router = APIRouter(prefix="/batches", tags=["Batches"])
 BatchId = Annotated[str, Path(description="The `id` of a batch.")]
@@ -39,14 +41,10 @@ def create_batch(
     options: OptionsField = None,
     idempotency_key: IdempotencyKey = None,
 ) -> BatchView:
-    """Upload a file to score by `job_id` or `model`. Of the options, only `table` applies."""
+    """Upload a file to score by `job_id` or `model`. Its options are `table` and `optional`."""
     if (job_id is None) == (model is None):
         raise PeakmixError("invalid_request", "Give either `job_id` or `model`.")
-    given = parse_options(options_text(options))
-    if given.model_fields_set - {"table"}:
-        raise PeakmixError(
-            "invalid_options", "A batch takes only the `table` option; its model fixes the rest."
-        )
+    given = batch_options(options_text(options))
     source = services.store.resolve(workspace, job_id, model)
     batch = services.store.jobs.submit(
         workspace,
@@ -74,7 +72,14 @@ def get_batch_labels(
     batch_id: BatchId, services: Shared, workspace: Workspace, format: Format = "csv"
 ) -> StreamingResponse:
     """As a job's labels, with an `error` for each row that could not be scored."""
-    return labels_of(services, services.store.jobs.get(workspace, batch_id, _BATCH), format)
+    batch = services.store.jobs.get(workspace, batch_id, _BATCH).require_success()
+    try:
+        job = services.store.jobs.get(workspace, str(batch.source_id))
+        names = [each.name for each in get_clusters(job, services).clusters]
+    except PeakmixError:  # the job has been deleted
+        report = batch.result_as(BatchReport)
+        names = report.names or [f"Cluster {at}" for at in range(len(report.drift.shares))]
+    return labels_of(services, batch, names, format)
 
 
 @router.post("/{batch_id}/cancel")

@@ -14,7 +14,7 @@ from app.services import Services
 from models_store.job import ACTIVE, Job, Kind
 from peakmix.fitting.files import LABELS
 from peakmix.formats.source import empty_file
-from peakmix.scoring.labels import as_csv
+from peakmix.scoring.labels import as_csv, as_parquet, with_cluster_names
 
 _LONGEST_WAIT = 600  # seconds; the client's own timeout
 _EXAMPLE = '{"outcome": "defaulted", "ignore": ["branch"], "columns": {"income": {"weight": 2}}}'
@@ -83,12 +83,14 @@ def download(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingRe
     )
 
 
-def labels_of(services: Services, job: Job, form: str) -> StreamingResponse:
-    """A job's or a batch's labels, streamed as CSV or as Parquet."""
-    blobs, key = services.store.blobs, job.require_success().file(LABELS)
+def labels_of(services: Services, job: Job, names: list[str], form: str) -> StreamingResponse:
+    """A job's or a batch's labels with the clusters' `names`, streamed as CSV or as Parquet."""
+    file = pyarrow.parquet.ParquetFile(
+        pa.PythonFile(services.store.blobs.open(job.file(LABELS)), "r")
+    )
+    blocks = (with_cluster_names(block, names) for block in file.iter_batches())
     if form == "parquet":
         return download(
-            blobs.chunks(key), "application/vnd.apache.parquet", f"labels-{job.id}.parquet"
+            as_parquet(blocks), "application/vnd.apache.parquet", f"labels-{job.id}.parquet"
         )
-    file = pyarrow.parquet.ParquetFile(pa.PythonFile(blobs.open(key), "r"))
-    return download(as_csv(file.iter_batches()), "text/csv", f"labels-{job.id}.csv")
+    return download(as_csv(blocks), "text/csv", f"labels-{job.id}.csv")

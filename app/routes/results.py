@@ -42,8 +42,7 @@ class Rename(BaseModel, extra="forbid"):
 @router.get("/clusters")
 def get_clusters(job: Finished, services: Shared) -> Clusters:
     """Each cluster's profile, their quality, and the table's other views."""
-    clusters = Clusters.model_validate_json(services.store.blobs.get(job.file(files.CLUSTERS)))
-    return with_names(clusters, services.store.names.of_clusters(job.id))
+    return with_names(_stored(job, services), services.store.names.of_clusters(job.id))
 
 
 @router.patch("/clusters/{cluster}")
@@ -54,18 +53,21 @@ def rename_cluster(
     services: Shared,
 ) -> Cluster:
     """Assignments and the exported model use the new name from now on."""
-    clusters = get_clusters(job, services)
+    clusters = _stored(job, services)
     if not 0 <= cluster < clusters.k:
         raise not_found("cluster", cluster)
-    services.store.names.rename_cluster(job.workspace, job.id, cluster, body.name)
+    services.store.names.rename_cluster(
+        job, cluster, body.name, [each.name for each in clusters.clusters]
+    )
     services.models.changed()
     return with_names(clusters, {cluster: body.name}).clusters[cluster]
 
 
 @router.get("/labels", response_class=StreamingResponse, responses=LABELS_ANSWER)
 def get_labels(job: Finished, services: Shared, format: Format = "csv") -> StreamingResponse:
-    """In input order: `row` (from 1), the identifier columns, `cluster`, `distance`, `outlier`."""
-    return labels_of(services, job, format)
+    """In input order: `row` (from 1), any identifiers, `cluster`, `distance`, `outlier`, `name`."""
+    names = [each.name for each in get_clusters(job, services).clusters]
+    return labels_of(services, job, names, format)
 
 
 @router.get(
@@ -131,6 +133,10 @@ def get_example(
                 )
                 return Response(content, media_type=media_type)
     raise not_found("example", row)
+
+
+def _stored(job: Job, services: Shared) -> Clusters:
+    return Clusters.model_validate_json(services.store.blobs.get(job.file(files.CLUSTERS)))
 
 
 def _json(content: bytes) -> Response:

@@ -25,7 +25,8 @@ export function percent(share) {
 
 export function number(value) {
   if (typeof value !== "number") return value ?? "missing";
-  const digits = Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
+  // Under 10,000 it may be a year, and has no thousands mark.
+  const digits = Math.abs(value) >= 100 ? { maximumFractionDigits: 0, useGrouping: Math.abs(value) >= 10000 } : { maximumSignificantDigits: 3 };
   return value.toLocaleString("en", digits);
 }
 

@@ -49,8 +49,7 @@ function valueOf(column, input) {
 function describe(assignment, result) {
   if (assignment.error) return notices([assignment.error], "error");
   const { cluster, name, runner_up: second, margin, percentile, outlier, reasons } = assignment;
-  const reason = ({ column, value, runner_up_value: other }) =>
-    h("li", {}, other === null && value === null ? `its ${column}` : `${column} is ${number(value)}, where cluster ${second} has ${number(other)}`);
+  const reason = ({ text }) => h("li", {}, text);
   return [
     h("h3", {}, swatch(cluster), `Cluster ${cluster} · ${name}`),
     outcomeLines(assignment.outcome, result.outcome).map((line) => h("p", { className: "outcome" }, line)),

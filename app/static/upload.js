@@ -4,7 +4,8 @@ import { upload } from "./api.js";
 import { action, field, fill, h, hint, notices, panel, select, table } from "./dom.js";
 import { count } from "./format.js";
 
-const TYPES = ["numeric", "categorical", "ordinal", "datetime", "text", "image", "audio", "video", "vector", "identifier"];
+const reference = await (await fetch("/openapi.json")).json();
+const TYPES = reference.components.schemas.ColumnSummary.properties.type.enum.toSorted();
 const ROLES = { feature: "Cluster on it", describe: "Describe only", outcome: "Outcome", unused: "Leave out" };
 
 export function uploadView() {

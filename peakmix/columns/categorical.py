@@ -73,6 +73,7 @@ class Categorical(Levelled, frozen=True):
             at = best[cluster]
             value = self.shown(codes[at])
             share, overall = round(float(inside[cluster, at]), 4), round(float(whole[at]), 4)
+            own, usual = _percentages(inside[cluster, at], whole[at])
             return Trait(
                 column=self.name,
                 value=value,
@@ -80,8 +81,12 @@ class Categorical(Levelled, frozen=True):
                 share=share,
                 overall_share=overall,
                 effect=round(float(effects[cluster, at]), 3),
-                text=f"{self.name} is {in_words(value)} for {share:.0%}, against {overall:.0%}",
+                text=f"{self.name} is {in_words(value)} for {own}, against {usual}",
             )
+
+        def mark(cluster: int) -> str:
+            often = "often " * bool(inside[cluster, best[cluster]] <= 0.5)
+            return f"{self.name}: {often}{in_words(self.shown(codes[best[cluster]]))}"
 
         between = (sizes * (inside - whole) ** 2).sum() / totals.sum()
         names = [*self.levels[:BINS], "(other)", "(missing)"]
@@ -93,8 +98,20 @@ class Categorical(Levelled, frozen=True):
                 Bins(column=self.name, bins=names, edges=None), values
             ),
             trait=trait,
-            mark=lambda cluster: f"{self.name}: {in_words(self.shown(codes[best[cluster]]))}",
+            mark=mark,
         )
+
+
+def _percentages(*shares: float) -> list[str]:
+    """With enough decimals for them to differ, and for none to pass as all or nothing."""
+    for places in range(5):
+        rounded = [round(100 * float(share), places) for share in shares]
+        exact = (
+            abs(100 * s - r) < 1e-9 for s, r in zip(shares, rounded, strict=True) if r in (0, 100)
+        )
+        if len(set(rounded)) == len(shares) and all(exact):
+            break
+    return [f"{each:g}%" for each in rounded]
 
 
 def _arc(shares: Values) -> Values:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from peakmix.columns.base.bins import in_words
 from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.column import Settled
 from peakmix.columns.base.conventions import Conventions
@@ -67,9 +66,9 @@ class Ordinal(Levelled, Measure, frozen=True):
             return math.nan if word in NO_ANSWER else None
         return float(np.argmin([abs(scale[key] - scale[word]) for key in keys]))
 
-    def mark(self, value: float, above: bool) -> str:
+    def mark(self, value: float | None, above: bool) -> str:
         """The level by name."""
-        return f"{self.name}: {in_words(self.shown(value))}"
+        return super().mark(value, above) if value is None else f"{self.name}: {self.shown(value)}"
 
 
 def _by_number(name: str, levels: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.evidence import Evidence, Sign
 from peakmix.columns.numeric import Numeric
 from peakmix.formats.cells import LONGEST_VALUE
+from peakmix.formats.header import number_in
 from peakmix.formats.numbers import CURRENCY, parse_number
 from peakmix.options import ColumnType
 
@@ -56,7 +57,9 @@ class Quantity(Numeric, frozen=True):
         if not count["quantities"] or plain + count["quantities"] < _READ * evidence.filled or few:
             return None
         unit, parts = _unit(evidence), _parts(evidence)
-        read = sum(n for _, own, n in parts if _factor(own, unit))
+        read = sum(
+            n for number, own, n in parts if _factor(own, unit) and number_in(number) is not None
+        )
         share = read / evidence.words.total() * count["word cells"]
         if not read or plain + share < _READ * evidence.filled:
             return None

@@ -13,7 +13,7 @@ from peakmix.peaks.centers import Centers
 from peakmix.runtime.arrays import Floats, Indexes
 from peakmix.runtime.context import Context
 from peakmix.scoring.labels import labels_of_block, write_parquet
-from peakmix.scoring.score import score_block
+from peakmix.scoring.score import score_block, watched
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,25 @@ class Labelled:
     labels: Indexes
     distances: Floats
     row_numbers: Indexes
+    outlier_share: float
+    blank_rows: bool
 
 
 def label_rows(trained: Trained, centered: Centered, path: Path, context: Context) -> Labelled:
     """Write the labels to `path`."""
     scorer, features = centered.scorer, trained.sample.columns
     identifiers = trained.table.with_role("identifier")
-    parts: list[pa.RecordBatch] = []
+    parts, blank = list[pa.RecordBatch](), list[np.bool_]()
     for block in trained.blocks:
         context.progress("labelling", len(parts) / len(trained.blocks))
-        labels = labels_of_block(block, score_block(scorer, features, block), features, identifiers)
+        scores = watched(
+            score_block(scorer, features, block), lambda s: blank.append(s.blank.any())
+        )
+        labels = labels_of_block(block, scores, features, identifiers, blank_rows=True)
         parts.append(labels.drop_columns("error"))
-    found, distances, rows = (
-        np.concatenate([part[name] for part in parts]) for name in ("cluster", "distance", "row")
+    found, distances, rows, outliers = (
+        np.concatenate([part[name] for part in parts])
+        for name in ("cluster", "distance", "row", "outlier")
     )
     by_size = np.argsort(-np.bincount(found, minlength=scorer.centers.k), kind="stable")
     number = np.argsort(by_size)
@@ -51,4 +57,12 @@ def label_rows(trained: Trained, centered: Centered, path: Path, context: Contex
     )
     centers = Centers.of(scorer.centers.points, number[scorer.centers.owner], scorer.centers.splits)
     scorer = scorer.model_copy(update={"centers": centers, "reach": scorer.reach[by_size]})
-    return Labelled(scorer, centered.percentiles[by_size], number[found], distances, rows)
+    return Labelled(
+        scorer,
+        centered.percentiles[by_size],
+        number[found],
+        distances,
+        rows,
+        float(outliers.mean()),
+        any(blank),
+    )

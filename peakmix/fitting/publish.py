@@ -64,7 +64,7 @@ def _profile(
 ) -> Profile:
     of_sample = labelled.labels[trained.workset.sample]
     assessment = assess(centered.cut, trained.sample, centered.space, of_sample)
-    profile = describe(members, trained.blocks, labelled.labels, assessment, centered.cut.scores)
+    profile = describe(members, assessment, centered.cut.scores)
     own = View.of(view, members.k, profile.clusters.influence)
     profile.clusters.views = [own, *other_views(trained.survey, trained.sample, of_sample, view)]
     return profile
@@ -92,6 +92,8 @@ def _model(trained: Trained, labelled: Labelled, profile: Profile, options: Opti
         percentiles=labelled.percentiles,
         typical=np.array(typical).reshape(-1, profile.clusters.k).T,
         baseline=[Baseline(**dict(profile.columns[each.name].distribution)) for each in fitted],
+        outlier_share=labelled.outlier_share,
+        blank_rows=labelled.blank_rows,
         clusters=Description.model_validate(profile.clusters),
     )
 

@@ -161,12 +161,11 @@ def _check_regular(block: pa.RecordBatch, layout: Layout, delimiter: str) -> Non
 
 
 def _is_misquoted(cells: pa.Array, delimiter: str, width: int) -> bool:
-    """Whether a cell has a quote after a space, or a line with enough delimiters to be a row."""
+    """Whether a cell has a quote after a space, or enough of a row in it to have swallowed one."""
     text = cells.buffers()[2].to_pybytes() if cells.buffers()[2] else b""
     if b' "' in text and pc.any(pc.starts_with(cells, ' "')).as_py():
         return True
     if b"\n" not in text and b"\r" not in text:
         return False
-    mark = f"\\x{ord(delimiter):02x}"
-    row = rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(width - 1, 100)}}}"
-    return bool(pc.any(pc.match_substring_regex(cells, row)).as_py())
+    broken = cells.filter(pc.match_substring_regex(cells, r"[\r\n]"))
+    return bool((pc.count_substring(broken, delimiter).to_numpy() >= width - 1).any())

@@ -13,7 +13,7 @@ from peakmix.formats.numbers import parse_number
 _COLUMNS_ASKED = 200  # of a wide table; more would not change the vote
 _ROWS_ASKED = 30
 _FILLER = frozenset(["response", "open-ended response"])  # SurveyMonkey's, under a question
-_NEGATION = re.compile(r"^(?:no|not|non|un|without|never)[-_ ]?|[-_ ]?(?:free|less)$")
+_NEGATION = re.compile(r"^(?:non|not|no|un|without|never)[-_ ]?|[-_ ]?(?:free|less)$")
 _SENTENCE_END = tuple(".!。！")
 
 

@@ -1,8 +1,10 @@
 """What every file format gives to the typing code."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +62,24 @@ def clean_name(name: str) -> str:
     return " ".join(
         unicodedata.normalize("NFC", name).replace("\ufeff", "").replace("\0", "").split()
     )
+
+
+def matching_names(found: Iterable[str], wanted: Collection[str]) -> dict[str, str]:
+    """The wanted name for each found one that differs from it only in case or spacing.
+
+    An exact match comes first, and a name that could be either of two matches none.
+    """
+    found = list(found)
+    sides: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, names in enumerate((set(found) - set(wanted), set(wanted) - set(found))):
+        for name in names:
+            sides[_loose(name)][side].append(name)
+    return {own[0]: other[0] for own, other in sides.values() if len(own) == len(other) == 1}
+
+
+@lru_cache(maxsize=1 << 14)
+def _loose(name: str) -> str:
+    return clean_name(name).casefold().replace(" ", "").replace("_", "")
 
 
 def flattened(record: Mapping[Any, Any], depth: int = 8) -> Mapping[Any, Any]:

@@ -50,6 +50,10 @@ class Model(Stored, frozen=True):
     """For each cluster, the typical value of each scalar column."""
     baseline: list[Baseline]
     clusters: Description
+    outlier_share: float = 0.01
+    """Of the training rows. Format 1 has none, and aimed at this."""
+    blank_rows: bool = False
+    """Whether the training table had rows with no value in any column of the fit."""
 
     @cached_property
     def features(self) -> list[Column]:
@@ -70,6 +74,21 @@ class Model(Stored, frozen=True):
     def identifiers(self) -> list[Column]:
         """The columns that come back with the labels."""
         return self.table.with_role("identifier")
+
+    @cached_property
+    def needed(self) -> frozenset[str]:
+        """The names under which users give the features."""
+        return frozenset(column.given_as for column in self.features)
+
+    @cached_property
+    def given_names(self) -> frozenset[str]:
+        """Those of all columns of the training table."""
+        return frozenset(column.given_as for column in self.table.columns)
+
+    @property
+    def cluster_names(self) -> list[str]:
+        """By id."""
+        return [cluster.name for cluster in self.clusters.clusters]
 
     def renamed(self, names: Mapping[int, str]) -> "Model":
         """With other names for some clusters, by id."""

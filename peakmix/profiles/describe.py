@@ -7,7 +7,7 @@ import numpy as np
 from peakmix.columns.base.column import written
 from peakmix.columns.base.embedded import embedded_of
 from peakmix.columns.base.modality import modalities_of
-from peakmix.columns.base.profile import ColumnProfile
+from peakmix.columns.base.profile import NOTABLE, ColumnProfile
 from peakmix.columns.base.scalar import Scalar, scalars_of
 from peakmix.encoders.embedding import Layout
 from peakmix.errors import Notice, quoted
@@ -19,12 +19,9 @@ from peakmix.profiles.quality import Assessment
 from peakmix.profiles.words import distinguishing_words
 from peakmix.results.clusters import Alternative, Cluster, Clusters, Influence, Outcome, Trait
 from peakmix.results.plots import Distributions
-from peakmix.runtime.arrays import Indexes
-from peakmix.tables.spool import Spool
 from peakmix.tables.typed import matrix_of, numbers_of
 
 _TRAITS, _ALTERNATIVES = 8, 4  # more would not be read
-_LEAST_EFFECT = 0.2  # Cohen's small effect
 _RESTATES = 0.98  # leaves room for a few slips in the columns
 Profiles = dict[str, ColumnProfile]
 
@@ -66,19 +63,17 @@ class Profile:
 
 def describe(
     members: Members,
-    blocks: Spool,
-    labels: Indexes,
     assessment: Assessment,
     scores: dict[int, float],
 ) -> Profile:
-    """From the `members`; but the outcome from all `blocks`, whose rows have these `labels`."""
+    """`scores` are those of each number of clusters that was weighed."""
     table, k = members.table, members.k
     scalars = scalars_of(table.with_role("feature", "describe"))
     profiles = {c.name: c.profile(numbers_of(members.block, c.name), members) for c in scalars}
     fitted = sorted((c for c in scalars if c.used), key=lambda c: -profiles[c.name].explained)
     traits = [_strongest(profiles, cluster) if k > 1 else [] for cluster in range(k)]
     words = _words(members)
-    overall, outcomes = _outcomes(members, blocks, labels)
+    overall, outcomes = _outcomes(members)
     clusters = [
         Cluster(
             id=at,
@@ -112,7 +107,7 @@ def describe(
 
 def _strongest(profiles: Profiles, cluster: int) -> list[Trait]:
     """Categories with the very same shares mark the same rows, and one of them says it all."""
-    notable = (each for each in profiles.values() if abs(each.effects[cluster]) >= _LEAST_EFFECT)
+    notable = (each for each in profiles.values() if abs(each.effects[cluster]) >= NOTABLE)
     distinct: dict[object, Trait] = {}
     for each in sorted(notable, key=lambda each: -abs(each.effects[cluster])):
         trait = each.trait(cluster)
@@ -135,7 +130,7 @@ def _names(
     for cluster, own in enumerate(traits):
         present_first = sorted(own, key=lambda trait: trait.value is None)
         marks = [profiles[t.column].mark(cluster) for t in present_first if t.column in used]
-        marks = words[cluster][:3] or marks or middling
+        marks = words[cluster][:3] or marks or middling * (not own)
         tries = [", ".join(marks[:count]) for count in (3 if words[cluster] else 2, 3, 4)]
         fallback = f"{tries[0]} ({cluster})" if marks else f"Cluster {cluster}"
         names.append(next((name for name in tries if name and name not in names), fallback))
@@ -150,12 +145,9 @@ def _words(members: Members) -> list[list[str]]:
     return distinguishing_words([" ".join(row) for row in zip(*cells, strict=True)], members.labels)
 
 
-def _outcomes(
-    members: Members, blocks: Spool, labels: Indexes
-) -> tuple[Outcome | None, list[Outcome] | list[None]]:
+def _outcomes(members: Members) -> tuple[Outcome | None, list[Outcome] | list[None]]:
     for column in scalars_of(members.table.with_role("outcome")):
-        values = np.concatenate([numbers_of(block, column.name) for block in blocks])
-        return summarize_outcome(column, values, labels)
+        return summarize_outcome(column, *members.every_row(column.name))
     return None, [None] * members.k
 
 

@@ -10,11 +10,11 @@ from peakmix.columns.base.embedded import embedded_of
 from peakmix.columns.base.modality import modalities_of
 from peakmix.columns.base.profile import Groups
 from peakmix.columns.base.scalar import scalars_of
-from peakmix.runtime.arrays import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes, Values
 from peakmix.tables.sample import evenly, take_rows
 from peakmix.tables.schema import Schema
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW
+from peakmix.tables.typed import ROW, numbers_of
 
 _MOST_ROWS, _MOST_CELLS, _LEAST_EACH = 40_000, 800_000, 200
 """Bounds on the work, at which a median or a share is right to about 1%."""
@@ -57,7 +57,11 @@ class Members(Groups):
         ]
         block = take_rows(blocks, np.concatenate(picks), names)
         own = np.repeat(np.arange(len(sizes)), counts)
-        return cls(own, (sizes / counts)[own], sizes, table, block, examples)
+
+        def every_row(name: str) -> tuple[Values, Indexes]:
+            return np.concatenate([numbers_of(each, name) for each in blocks]), labels
+
+        return cls(own, (sizes / counts)[own], sizes, every_row, table, block, examples)
 
     def row_numbers(self, positions: Indexes) -> list[int]:
         """Of some members, in the file."""

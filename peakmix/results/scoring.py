@@ -14,6 +14,7 @@ class Reason(BaseModel):
     column: str = Field(description="The column's name.")
     value: Any = Field(description="The record's own. Null for text, media and vectors.")
     runner_up_value: Value = Field(description="What is typical of the runner-up.")
+    text: str = Field(description="The reason as a phrase, with the runner-up's name.")
     effect: float = Field(description="How far the margin would fall with that value instead.")
 
 
@@ -25,6 +26,7 @@ class Assignment(BaseModel):
     distance: float = Field(description="To the cluster's nearest centre, in the embedding.")
     percentile: int = Field(description="The share of the cluster's members that lie nearer, in %.")
     runner_up: int | None = Field(description="The next nearest cluster, if there is another.")
+    runner_up_name: str | None = Field(None, description="With `explain`: that cluster's name.")
     margin: float | None = Field(description="How much further away the runner-up is.")
     outlier: bool = Field(description="Whether it is unlike the rows that the model learnt from.")
     warnings: list[Notice] = Field(description="What was odd about the record.")
@@ -50,7 +52,9 @@ class Shift(BaseModel):
 class Drift(BaseModel):
     """Whether a batch still looks like the training table."""
 
-    drifted: bool = Field(description="Whether any index passes 0.1 by more than chance would.")
+    drifted: bool = Field(description="Whether anything has moved by more than chance would.")
+    causes: list[str] = Field([], description="What has: up to ten things, in a few words each.")
+    outliers: float | None = Field(None, description="The share of the scored rows that are.")
     psi: float = Field(description="The population stability index of the clusters' shares.")
     shares: list[float] = Field(description="Of each cluster, in the batch.")
     columns: list[Shift] = Field(description="The most shifted columns of the fit.")

@@ -15,13 +15,14 @@ import numpy as np
 from peakmix.columns.base.column import Column
 from peakmix.columns.categorical import UNSEEN
 from peakmix.errors import listed, quoted
-from peakmix.formats.source import clean_name
+from peakmix.formats.source import flattened, matching_names
 from peakmix.model.description import StoredCluster
 from peakmix.model.model import Model
 from peakmix.results.clusters import Outcome
 from peakmix.runtime.arrays import Floats, Mask, Values
 from peakmix.runtime.context import Context
 from peakmix.runtime.threads import in_parallel
+from peakmix.scoring.labels import NO_VALUES
 from peakmix.scoring.reasons import give_reasons
 from peakmix.scoring.score import Scores, score_rows
 from peakmix.tables.embedder import Embedder
@@ -38,7 +39,7 @@ class Assigner:
     def __init__(self, model: Model, context: Context) -> None:
         self.model, self._context = model, context
         self._scalar_names = [column.given_as for column in model.scalars]
-        self._needed = {column.given_as for column in model.features}
+        self._needed = model.needed
         self._identifiers = [column.name for column in model.identifiers]
         self._extras = [
             {"name": cluster.name} | ({"outcome": _answered(cluster)} if cluster.outcome else {})
@@ -71,17 +72,21 @@ class Assigner:
             for answer, reasons in zip(
                 answers, give_reasons(self.model, records, rows, scores), strict=True
             ):
+                other = answer["runner_up"]
+                answer["runner_up_name"] = None if other is None else self._extras[other]["name"]
                 answer["reasons"] = reasons
         for at, error in notes.errors.items():
             answers[at] = {"error": error, "identifiers": answers[at]["identifiers"]}
         return answers
 
     def _mended(self, at: int, record: Any, notes: "_Notes") -> Record:
-        """Check a record that lacks a column, whose name may only be spaced otherwise."""
+        """Check a record that lacks a column, which may only be nested, or be spelt otherwise."""
         if not isinstance(record, Mapping):
             notes.refuse(at, "invalid_record", "A record must be an object: {column: value}.")
             return {}
-        cleaned = {clean_name(str(name)): value for name, value in record.items()}
+        cleaned = {str(name): value for name, value in flattened(record).items()}
+        known = matching_names(cleaned, self.model.given_names)
+        cleaned = {**record, **{known.get(name, name): value for name, value in cleaned.items()}}
         absent = [quoted(name) for name in sorted(self._needed - cleaned.keys())]
         if len(absent) == len(self._needed):
             notes.refuse(
@@ -134,6 +139,8 @@ class Assigner:
 
         for at, column, _, holds in cells(scores.unreadable):
             notes.refuse(at, "invalid_value", f"{holds}, which is not {column.expected}.")
+        for at in scores.blank.nonzero()[0].tolist():
+            notes.refuse(at, "no_values", NO_VALUES)
         for at, column, cell, holds in cells(rows.values == self._unseen):
             if type(cell) in (list, dict):
                 notes.refuse(at, "invalid_value", f"{holds}, which is not {column.expected}.")
@@ -176,7 +183,8 @@ class _Notes:
         self.errors: dict[int, dict[str, str]] = {}
 
     def warn(self, at: int, code: str, message: str) -> None:
-        self.warnings[at].append({"code": code, "message": message})
+        if (warning := {"code": code, "message": message}) not in self.warnings[at]:
+            self.warnings[at].append(warning)
 
     def refuse(self, at: int, code: str, message: str) -> None:
         self.errors.setdefault(at, {"code": code, "message": message})

@@ -1,6 +1,6 @@
 """Score a whole table. The service, the command, a loaded model and the estimator all use this."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow as pa
 from pydantic import BaseModel
 
-from peakmix.errors import Notice
+from peakmix.errors import Notice, PeakmixError
 from peakmix.model.model import Model
-from peakmix.options import TableOptions
+from peakmix.options import Options
 from peakmix.results.scoring import Drift
 from peakmix.runtime.context import Context
 from peakmix.runtime.progress import Progress, silent
@@ -20,7 +20,7 @@ from peakmix.runtime.threads import serial_blas
 from peakmix.scoring.drift import BatchTally, measure_drift, tally
 from peakmix.scoring.labels import labels_of_block, with_errors
 from peakmix.scoring.reading import read_for_scoring, rows_left_out
-from peakmix.scoring.score import Scores, score_block
+from peakmix.scoring.score import Scores, score_block, watched
 from peakmix.tables.spool import Spool
 
 _TOO_LONG = "The row has more cells than the table has columns."
@@ -33,6 +33,8 @@ class BatchReport(BaseModel):
     refused: int
     warnings: list[Notice]
     drift: Drift
+    names: list[str] = []
+    """Of the clusters, as they were then: a batch may outlive its model's job."""
 
 
 @dataclass
@@ -44,10 +46,12 @@ class Batch:
     warnings: list[Notice] = field(default_factory=list)
     tallies: list[BatchTally] = field(default_factory=list)
     """Of each block that has been labelled."""
+    blank_rows: bool = False
+    """Whether rows with no value are labelled even if the training table had none."""
 
     @classmethod
     def read(
-        cls, model: Model, data: Any, given: TableOptions, folder: Path, context: Context
+        cls, model: Model, data: Any, given: Options, folder: Path, context: Context
     ) -> "Batch":
         """Type a path or a table in memory. The blocks go into `folder`."""
         blocks = Spool(folder)
@@ -57,17 +61,19 @@ class Batch:
         self, progress: Progress = silent, watch: Callable[[Scores], object] | None = None
     ) -> Iterator[pa.RecordBatch]:
         """Each block's labels, with a line for every row of the input. `watch` sees all scores."""
-        model = self.model
+        model, blank_rows = self.model, self.blank_rows or self.model.blank_rows
         for at, block in enumerate(self.blocks):
             progress("scoring", at / len(self.blocks))
             with serial_blas():
-                scores = _watched(score_block(model.score, model.features, block), watch)
-                labels = labels_of_block(block, scores, model.features, model.identifiers)
+                scores = watched(score_block(model.score, model.features, block), watch)
+                labels = labels_of_block(
+                    block, scores, model.features, model.identifiers, blank_rows
+                )
             if labels["cluster"].null_count:
                 block = block.filter(labels["cluster"].is_valid())
             if left_out := rows_left_out(block):
                 labels = with_errors(labels, left_out, _TOO_LONG)
-            self.tallies.append(tally(model, block, labels["cluster"]))
+            self.tallies.append(tally(model, block, labels))
             yield labels
 
     def report(self) -> BatchReport:
@@ -76,24 +82,21 @@ class Batch:
 
 
 def report_on(model: Model, warnings: list[Notice], tallies: Sequence[BatchTally]) -> BatchReport:
-    """From the tallies of all blocks, wherever they were labelled."""
+    """From the tallies of all blocks, wherever they were labelled. It fails if most rows did."""
     refused = sum(each.refused for each in tallies)
     rows = refused + sum(sum(each.clusters) for each in tallies)
-    drift = measure_drift(model, tallies)
-    return BatchReport(rows=rows, refused=refused, warnings=warnings, drift=drift)
+    if refused:
+        first = next(each.first_error for each in tallies if each.refused)
+        message = f"{refused:,} of the {rows:,} rows could not be scored. {first}"
+        if 2 * refused > rows:
+            raise PeakmixError("most_rows_refused", message)
+        warnings = [*warnings, Notice(code="rows_refused", message=message)]
+    drift, names = measure_drift(model, tallies), model.cluster_names
+    return BatchReport(rows=rows, refused=refused, warnings=warnings, drift=drift, names=names)
 
 
 @contextmanager
-def open_batch(model: Model, data: Any, given: TableOptions, context: Context) -> Iterator[Batch]:
+def open_batch(model: Model, data: Any, given: Options, context: Context) -> Iterator[Batch]:
     """A batch for this process alone, whose blocks are removed afterwards."""
     with TemporaryDirectory(prefix="peakmix-") as folder:
         yield Batch.read(model, data, given, Path(folder), context)
-
-
-def _watched(
-    scores: Iterable[Scores], watch: Callable[[Scores], object] | None
-) -> Iterator[Scores]:
-    for part in scores:
-        if watch:
-            watch(part)
-        yield part

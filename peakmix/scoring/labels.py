@@ -3,8 +3,11 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +21,7 @@ from peakmix.formats.source import unique_names
 from peakmix.scoring.score import Scores
 from peakmix.tables.typed import ROW
 
+NO_VALUES = "It has no value in any column that the model was fitted on."
 _OWN_NAMES = ["row", "cluster", "distance", "outlier", "error"]
 # What a spreadsheet would run, unless it is a plain number.
 _FORMULA = r"^[\s]*[=+\-@＝＋－＠]|^[\t\r]"
@@ -29,9 +33,13 @@ def labels_of_block(
     scores: Iterable[Scores],
     features: Sequence[Column],
     identifiers: Sequence[Column],
+    blank_rows: bool,
 ) -> pa.RecordBatch:
-    """Row numbers, identifiers and results. An identifier gives way if its name is taken."""
-    results = pa.concat_batches([_results(part, features) for part in scores])
+    """Row numbers, identifiers and results. An identifier gives way if its name is taken.
+
+    A row with no value at all is refused, unless `blank_rows` are to be labelled.
+    """
+    results = pa.concat_batches([_results(part, features, blank_rows) for part in scores])
     names = unique_names([*_OWN_NAMES, *(column.name for column in identifiers)])[len(_OWN_NAMES) :]
     cells = [block[written(column.name)] for column in identifiers]
     return pa.record_batch(
@@ -39,13 +47,16 @@ def labels_of_block(
     )
 
 
-def _results(scores: Scores, features: Sequence[Column]) -> pa.RecordBatch:
+def _results(scores: Scores, features: Sequence[Column], blank_rows: bool) -> pa.RecordBatch:
     """A row with an unreadable cell gets an `error` and nothing else."""
     refused, errors = None, pa.nulls(len(scores.cluster), pa.string())
-    if scores.unreadable.any():
-        refused = scores.unreadable.any(axis=1)
+    if scores.unreadable.any() or (scores.blank.any() and not blank_rows):
+        faults = np.column_stack([scores.unreadable, scores.blank & (not blank_rows)])
+        refused = faults.any(axis=1)
         messages = [f"Column {quoted(each.given_as)} is not {each.expected}." for each in features]
-        errors = pa.array(messages).take(pa.array(scores.unreadable.argmax(axis=1), mask=~refused))
+        errors = pa.array([*messages, NO_VALUES]).take(
+            pa.array(faults.argmax(axis=1), mask=~refused)
+        )
     return pa.record_batch(
         {
             "cluster": pa.array(scores.cluster.astype(np.int32), mask=refused),
@@ -62,10 +73,27 @@ def with_errors(labels: pa.RecordBatch, rows: Sequence[int], error: str) -> pa.R
     return pa.concat_batches([labels, lines]).sort_by("row")
 
 
-def write_parquet(blocks: Iterable[pa.RecordBatch], path: Path) -> None:
+def with_cluster_names(labels: pa.RecordBatch, names: Sequence[str]) -> pa.RecordBatch:
+    """As users get them. Names come last, since they can change after the labels are stored."""
+    own = "cluster_name" if "name" in labels.schema.names else "name"
+    column = unique_names([*labels.schema.names, own])[-1]
+    return labels.append_column(column, pa.array(names, pa.string()).take(labels["cluster"]))
+
+
+def as_parquet(blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+    """In chunks. The file passes through the disk, so that memory does not grow with the table."""
+    with TemporaryFile(prefix="peakmix-") as file:
+        write_parquet(blocks, file)
+        file.seek(0)
+        yield from iter(partial(file.read, 1 << 20), b"")
+
+
+def write_parquet(blocks: Iterable[pa.RecordBatch], target: Path | IO[bytes]) -> None:
     """Block by block, so that memory does not grow with the table."""
     first = next(rest := iter(blocks))
-    with pyarrow.parquet.ParquetWriter(path, first.schema, use_dictionary=["cluster"]) as writer:
+    with pyarrow.parquet.ParquetWriter(
+        target, first.schema, use_dictionary=["cluster", "name"]
+    ) as writer:
         for block in chain([first], rest):
             writer.write_batch(block)
 

@@ -13,13 +13,13 @@ from peakmix.columns.base.column import Column
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.scalar import Scalar
 from peakmix.columns.categorical import UNSEEN
-from peakmix.errors import Notice, PeakmixError, listed, quoted
+from peakmix.errors import Notice, PeakmixError, listed, nearest_name, quoted
 from peakmix.formats.cells import Cells
 from peakmix.formats.opening import open_source
-from peakmix.formats.source import Source
+from peakmix.formats.source import Source, matching_names
 from peakmix.formats.terms import Terms
 from peakmix.model.model import Model
-from peakmix.options import TableOptions
+from peakmix.options import Options, TableOptions
 from peakmix.runtime.context import Context
 from peakmix.tables.embedder import Embedder
 from peakmix.tables.raw import RawTable, read_raw
@@ -30,17 +30,16 @@ _LEFT_OUT = b"left out"
 
 
 def read_for_scoring(
-    model: Model, data: Any, given: TableOptions, blocks: Spool, context: Context
+    model: Model, data: Any, given: Options, blocks: Spool, context: Context
 ) -> list[Notice]:
     """Fill `blocks` with typed ones, and return the warnings."""
     with TemporaryDirectory(prefix="peakmix-") as scratch:
-        source = _open(model, data, Terms(given, context.limits), Path(scratch))
+        source = _open(model, data, Terms(given.table, context.limits), Path(scratch))
+        if source.names:  # so that a large file is refused before it is read
+            _absent(model, _renamed(source.names, model), given)
+        source.blocks = (b.rename_columns(_renamed(b.schema.names, model)) for b in source.blocks)
         raw = read_raw(source, context.limits, Path(scratch), context.within(0, 0.5).progress)
-        needed = {column.given_as for column in model.features}
-        if not needed & raw.evidence.keys():
-            names = listed([quoted(name) for name in sorted(needed)])
-            message = f"The file has none of the model's columns: {names}."
-            raise PeakmixError("no_known_columns", message)
+        absent = _absent(model, list(raw.evidence), given)
         columns = _restyled(model.features, raw)
         embedder = Embedder.of(raw, model.featurizers, context.within(0.5, 1), "auto")
         left_out = np.add(source.left_out, np.arange(1, len(source.left_out) + 1), dtype=float)
@@ -50,7 +49,6 @@ def read_for_scoring(
             last = np.inf if len(blocks) + 1 == len(raw.spool) else typed[ROW][-1].as_py()
             own, left_out = left_out[left_out < last], left_out[left_out > last]
             blocks.append(typed.replace_schema_metadata({_LEFT_OUT: json.dumps(own.tolist())}))
-    absent = needed - raw.evidence.keys()
     return [
         *source.warnings,
         *embedder.warnings(),
@@ -68,9 +66,30 @@ def rows_left_out(block: pa.RecordBatch) -> list[int]:
     return list(map(int, json.loads((block.schema.metadata or {}).get(_LEFT_OUT, "[]"))))
 
 
+def _renamed(names: list[str], model: Model) -> list[str]:
+    known = matching_names(names, model.given_names)
+    return [known.get(name, name) for name in names]
+
+
+def _absent(model: Model, names: list[str], given: Options) -> set[str]:
+    """The columns of the fit that the table lacks, all of which must be optional."""
+    if (absent := set(model.needed.difference(names))) == model.needed:
+        shown = listed([quoted(name) for name in sorted(absent)])
+        raise PeakmixError(
+            "no_known_columns", f"The file has none of the model's columns: {shown}."
+        )
+    if lacking := sorted(absent.difference(given.optional, model.options.get("optional", ()))):
+        near = nearest_name(lacking[0], set(names) - model.given_names, cutoff=0.5)
+        raise PeakmixError(
+            "missing_column",
+            f"The table lacks {listed(list(map(quoted, lacking)))}, which the model was fitted "
+            f"on.{near} To score without, name them in the option `optional`.",
+        )
+    return absent
+
+
 def _open(model: Model, data: Any, terms: Terms, scratch: Path) -> Source:
     """The first reading that shows a column of the model; or else the first that works at all."""
-    needed = {column.given_as for column in model.features}
     failures: list[Source | PeakmixError] = []
     for each in _readings(terms, model.table.conventions):
         try:
@@ -80,7 +99,7 @@ def _open(model: Model, data: Any, terms: Terms, scratch: Path) -> Source:
                 raise
             failures.append(error)
             continue
-        if source.names is None or needed.intersection(source.names):
+        if source.names is None or model.needed.intersection(_renamed(source.names, model)):
             return source
         failures.append(source)
     if isinstance(failures[0], PeakmixError):

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from peakmix.columns.base.bins import in_words
+from peakmix.errors import quoted
 from peakmix.model.model import Model
 from peakmix.runtime.arrays import Floats
 from peakmix.scoring.score import Scores, score_rows
@@ -33,23 +35,25 @@ def give_reasons(
         ]
     )
     best = np.argsort(-falls, axis=1)[:, :_MOST_GIVEN]
-    columns, scalars = [model.features[place] for place in tried], model.scalars
-    typical = [
-        [scalars[place].shown(values[place]) if place < len(scalars) else None for place in tried]
-        for values in model.typical.tolist()
-    ]
+    scalars, names = model.scalars, model.cluster_names
+
+    def reason(record: Mapping[str, Any], other: int, place: int, effect: float) -> dict[str, Any]:
+        column, value, theirs = model.features[place].given_as, None, None
+        text = f"{column} sets it apart from {quoted(names[other])}"
+        if place < len(scalars):
+            value, theirs = record.get(column), scalars[place].shown(model.typical[other, place])
+            column = scalars[place].name
+            own = in_words(scalars[place].shown(scalars[place].value(value)), digits=6)
+            usual = in_words(theirs, digits=6)
+            text = f"{column} is {own}, against {usual} in {quoted(names[other])}"
+        return {
+            "column": column, "value": value, "runner_up_value": theirs, "text": text,
+            "effect": effect,
+        }  # fmt: skip
+
     return [
-        [
-            {
-                "column": columns[at].given_as,
-                "value": record.get(columns[at].name) if tried[at] < len(scalars) else None,
-                "runner_up_value": typical[runner_up][at],
-                "effect": fall[at],
-            }
-            for at in order
-            if fall[at] > 1e-5
-        ]
-        for record, runner_up, order, fall in zip(
+        [reason(record, other, tried[at], fall[at]) for at in order if fall[at] > 1e-5]
+        for record, other, order, fall in zip(
             records, scores.runner_up.tolist(), best.tolist(), falls.tolist(), strict=True
         )
     ]

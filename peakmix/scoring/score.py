@@ -1,6 +1,6 @@
 """The one scoring function. A fit's labels, batches, the estimator and `/assign` all call it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,6 +33,8 @@ class Scores(NamedTuple):
     """For each scalar column, whether the value lies far outside the training range."""
     unreadable: Mask
     """For each feature."""
+    blank: Mask
+    """Whether the row has no value at all."""
 
 
 def score_rows(scorer: Scorer, rows: Rows, each: Callable[..., Iterator[Floats]] = map) -> Scores:
@@ -40,9 +42,10 @@ def score_rows(scorer: Scorer, rows: Rows, each: Callable[..., Iterator[Floats]]
 
     `each` maps over the chunks of a large input, and may do so in parallel.
     """
-    unreadable = rows.values == UNREADABLE
+    cells = rows.values
     if rows.vectors:
-        unreadable = np.column_stack([unreadable, *(v[:, 0] == UNREADABLE for v in rows.vectors)])
+        cells = np.column_stack([cells, *(vectors[:, 0] for vectors in rows.vectors)])
+    unreadable, blank = cells == UNREADABLE, np.asarray(np.isnan(cells).all(axis=1))
     if unreadable.any():
         values, *vectors = (
             np.where(part == UNREADABLE, np.nan, part) for part in (rows.values, *rows.vectors)
@@ -63,7 +66,15 @@ def score_rows(scorer: Scorer, rows: Rows, each: Callable[..., Iterator[Floats]]
     outlier = (near.distance > scorer.reach[near.cluster]) | beyond.any(axis=1)
     margin = near.runner_up_distance - near.distance
     return Scores(
-        near.cluster, near.distance, near.runner_up, margin, outlier, distances, beyond, unreadable
+        near.cluster,
+        near.distance,
+        near.runner_up,
+        margin,
+        outlier,
+        distances,
+        beyond,
+        unreadable,
+        blank,
     )
 
 
@@ -76,6 +87,14 @@ def score_block(
         return score_rows(scorer, Rows.of(block.slice(start, _PART_ROWS), features))
 
     return in_parallel(score_part, range(0, block.num_rows, _PART_ROWS))
+
+
+def watched(scores: Iterable[Scores], watch: Callable[[Scores], object] | None) -> Iterator[Scores]:
+    """The same parts, each shown to `watch` on its way."""
+    for part in scores:
+        if watch:
+            watch(part)
+        yield part
 
 
 def _distances(scorer: Scorer, rows: Rows, dtype: type[Any] = np.float32) -> Floats:

@@ -159,13 +159,13 @@ def test_a_row_with_too_many_cells_keeps_its_line_among_the_labels(clean, tmp_pa
     for at in (1, 3, 90):
         lines[at] += ",surplus"
     (path := tmp_path / "ragged.csv").write_text("\n".join(lines))
-    with pytest.warns(PeakmixWarning, match="line 2, 4, 91"):
+    with pytest.warns(PeakmixWarning, match="line 2, 4, 91|3 of the 90"):
         labels = clean.model_.label(path).to_pydict()
     assert labels["row"] == list(range(1, 91))
     expected = [None if at in (0, 2, 89) else each for at, each in enumerate(clean.labels_)]
     assert labels["cluster"] == expected
     assert [bool(error) for error in labels["error"]] == [each is None for each in expected]
-    with pytest.raises(ValueError, match=r"Row 1: .* more cells"), pytest.warns(PeakmixWarning):
+    with pytest.raises(ValueError, match=r"Row 1: .* more cells"):
         clean.predict(path)
 
 

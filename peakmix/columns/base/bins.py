@@ -1,5 +1,6 @@
 """A column cut into a few bins, for plots and for measuring drift."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -28,13 +29,21 @@ class Bins(BaseModel, frozen=True):
         return np.where(np.isfinite(values), found, last).astype(np.intp)
 
 
-def in_words(value: Value) -> str:
-    """A value as a phrase shows it."""
+def in_words(value: Value, digits: int = 3) -> str:
+    """With at least so many digits. Under 10,000 it may be a year, and has no thousands mark."""
     if not isinstance(value, float):
         return "missing" if value is None else value
-    if 1900 <= value <= 2100:
-        return f"{value:.0f}"  # it may be a year
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    places = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    text = f"{value:{',' * (abs(value) >= 10_000)}.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def told_apart(one: Value, other: Value) -> tuple[str, str]:
+    """In words, with as many digits as it takes for them to differ."""
+    tries = ((in_words(one, digits), in_words(other, digits)) for digits in range(3, 13))
+    return next((pair for pair in tries if pair[0] != pair[1]), (in_words(one), in_words(other)))
 
 
 def quantiles(ordered: Values, weights: Values, shares: Values | list[float]) -> Values:

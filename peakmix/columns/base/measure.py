@@ -4,15 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from peakmix.columns.base.bins import deciles, in_words, quantiles
-from peakmix.columns.base.profile import ColumnProfile, Groups
+from peakmix.columns.base.bins import deciles, quantiles, told_apart
+from peakmix.columns.base.profile import NOTABLE, ColumnProfile, Groups
 from peakmix.columns.base.scalar import Scalar
 from peakmix.columns.base.slots import OneHot, Scaled, Style
 from peakmix.results.clusters import Trait
 from peakmix.runtime.arrays import Floats, Indexes, Values
 
 _EDGE = 0.002  # the share at each end that is clipped, so that one absurd value makes no trait
-_NOTABLE = 0.2  # Cohen's small effect
 
 
 class Measure(Scalar, frozen=True):
@@ -30,31 +29,38 @@ class Measure(Scalar, frozen=True):
         edge = int(len(known) * _EDGE)
         return (values.clip(known[edge], known[-1 - edge]) if len(known) else values)[:, None]
 
-    def mark(self, value: float, above: bool) -> str:
-        """A few words for the name of a cluster that lies at `value`, `above` the rest or not."""
+    def mark(self, value: float | None, above: bool) -> str:
+        """Words for the name of a cluster `above` the rest or not, whose median may show it."""
         return f"{self.ends[above]} {self.name}"
 
     def profile(self, values: Values, groups: Groups) -> ColumnProfile:
-        """By medians; by means where most rows share one value, such as zero."""
+        """By medians; by means where those hide the difference, as when most rows are zero."""
         order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         ordered, labels, weights = values[order], groups.labels[order], groups.weights[order]
-        medians = shown = self._medians(ordered, labels, groups.k)
-        low, overall, high = quantiles(ordered, weights, [_EDGE, 0.5, 1 - _EDGE])
-        centered = ordered.clip(low, high) - overall
-        means, mean, effects, explained = _compare(centered, labels, weights, groups.k)
-        by_means = self.continuous and bool((medians == overall)[abs(effects) > _NOTABLE].any())
-        if by_means:
-            shown, overall = means + overall, mean + overall
+        medians = self._medians(ordered, labels, groups.k)
+        low, lower, upper, high = quantiles(ordered, weights, [_EDGE, 0.5, 0.5 + 1e-9, 1 - _EDGE])
+        median = (lower + upper) / 2 if self.continuous else lower
+        effects, explained = _compare(ordered.clip(low, high) - median, labels, weights, groups.k)
+        shown, overall = medians.copy(), np.full(groups.k, median)
+        hidden = (np.sign(medians - median) != np.sign(effects)) & (abs(effects) >= NOTABLE)
+        if hidden.any() and self.continuous:
+            means, overall[hidden] = _means(*groups.every_row(self.name), groups.k)
+            shown[hidden] = means[hidden]
+            # Where even the true means say otherwise, a few wild values rule, and nothing is said.
+            effects[hidden & (np.sign(shown - overall) != np.sign(effects))] = 0
 
         def trait(cluster: int) -> Trait:
-            value, whole = self.shown(shown[cluster]), self.shown(float(overall))
-            said = f"{'averages ' * by_means}{in_words(value)}, against {in_words(whole)}"
-            effect = round(float(effects[cluster]), 3)
-            text = f"{self.name} {said}"
+            value, whole = self.shown(shown[cluster]), self.shown(overall[cluster])
+            said = "averages " * bool(hidden[cluster]) + ", against ".join(told_apart(value, whole))
+            if hidden[cluster] and not self.continuous:
+                said = f"leans {self.ends[bool(effects[cluster] > 0)]}, with the median {value}"
+            effect, text = round(float(effects[cluster]), 3), f"{self.name} {said}"
             return Trait(column=self.name, value=value, overall=whole, effect=effect, text=text)
 
         def mark(cluster: int) -> str:
-            return self.mark(shown[cluster], bool(effects[cluster] > 0))
+            return self.mark(
+                None if hidden[cluster] else shown[cluster], bool(effects[cluster] > 0)
+            )
 
         bins = deciles(self.name, ordered, weights, self.shown)
         return ColumnProfile(
@@ -71,10 +77,8 @@ class Measure(Scalar, frozen=True):
         return np.asarray((lower + upper) / 2 if self.continuous else lower)
 
 
-def _compare(
-    values: Values, labels: Indexes, weights: Values, k: int
-) -> tuple[Values, float, Values, float]:
-    """Each cluster's mean, the whole mean, each cluster's Cohen's d, and the variance explained."""
+def _compare(values: Values, labels: Indexes, weights: Values, k: int) -> tuple[Values, float]:
+    """Each cluster's Cohen's d, and the share of the variance explained."""
     size, total, squares = (np.bincount(labels, weights * values**power, k) for power in (0, 1, 2))
     rest, rest_total = np.maximum(size.sum() - size, 1e-12), total.sum() - total
     mean, rest_mean = total / np.maximum(size, 1e-12), rest_total / rest
@@ -83,4 +87,11 @@ def _compare(
     within = np.maximum(squares.sum() - total * mean - rest_total * rest_mean, 0.01 * scatter)
     effects = (mean - rest_mean) / np.sqrt(within / max(size.sum(), 1)) * (size > 0) * (rest > 1e-6)
     explained = float(size @ (mean - whole) ** 2 / scatter)
-    return np.where(size > 0, mean, np.nan), whole, effects, explained
+    return effects, explained
+
+
+def _means(values: Values, labels: Indexes, k: int) -> tuple[Values, float]:
+    """Of each cluster, and of all."""
+    known = ~np.isnan(values)
+    sums, counts = (np.bincount(labels[known], each, k) for each in (values[known], None))
+    return sums / np.maximum(counts, 1), float(sums.sum() / counts.sum())

@@ -10,6 +10,8 @@ from peakmix.results.clusters import Trait
 from peakmix.results.plots import Distribution
 from peakmix.runtime.arrays import Indexes, Values
 
+NOTABLE = 0.2  # Cohen's small effect: the least that makes a trait
+
 
 @dataclass(frozen=True)
 class ColumnProfile:
@@ -36,6 +38,8 @@ class Groups:
     """How many rows of the table each stands for."""
     sizes: Indexes
     """Of the clusters, in the table."""
+    every_row: Callable[[str], tuple[Values, Indexes]]
+    """A column's values and their clusters in the whole table, for what a sample would miss."""
 
     @property
     def k(self) -> int:
