@@ -75,12 +75,10 @@ class Choices(Column, frozen=True):
         return not self.levels or super().is_constant(evidence)
 
     def companions(self) -> list[Column]:
-        """No name in a file has a no-break space, so a tick's is its own."""
+        """Named as `travel: Bus`."""
         shared = self.model_dump() | {"source": self.name, "levels": ["no", "yes"]}
         return [
-            Tick(
-                **shared | {"name": f"{self.name}:\u00a0{choice}"}, choice=choice, among=self.levels
-            )
+            Tick(**shared | {"name": f"{self.name}: {choice}"}, choice=choice, among=self.levels)
             for choice in self.levels
         ]
 

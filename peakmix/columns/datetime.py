@@ -10,10 +10,16 @@ from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.measure import Measure
 from peakmix.formats.dates import parse_datetime, spell_datetime
+from peakmix.formats.header import number_in
 from peakmix.results.clusters import Value
 
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(?:(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?)?", re.ASCII)
 _NAME = re.compile(r"date|day|month|period|time|yyyy|ym|_dt$|datum", re.IGNORECASE)
+_SURE_NAME = re.compile(
+    r"(?i:(^|(?<!to)[\W_])(date|datetime|timestamp|at|datum)$|^date[\W_])|[a-z](Date|At)$"
+)
+_COUNTS = (25_569, 86_400), (0, 1), (0, 0.001)  # a spreadsheet's days; Unix seconds; milliseconds
+_YEARS = 3e8, 2.5e9  # 1979 to 2049, in seconds: narrow, so that few measures lie within
 _NO_CHANCE = 5  # different numbers that are all valid dates; one in eight of 20xxxx is
 
 
@@ -21,6 +27,8 @@ class Datetime(Measure, frozen=True):
     """A cell's value is its seconds since 1970, or since midnight."""
 
     day_first: bool | None
+    counted: tuple[float, float] | None = None
+    """If its dates are plain numbers: the number for 1970, and the seconds in each further one."""
 
     held_back: ClassVar[str | None] = (
         "dates or times, which later records would outrun; set its type to use it"
@@ -30,12 +38,14 @@ class Datetime(Measure, frozen=True):
     @classmethod
     def recognize(cls, clues: Clues) -> str | None:
         """Nine cells in ten."""
-        dates = _dates(clues)
+        dates = clues.evidence.filled if _counting(clues) else _dates(clues)
         return "dates or times" if dates and dates >= 0.9 * clues.evidence.filled else None
 
     @classmethod
     def settle(cls, clues: Clues, conventions: Conventions) -> Settled:
         """The order of day and month."""
+        if counted := _counting(clues):
+            return {"day_first": None, "counted": counted}, None
         clues.require("dates", _dates(clues))
         order, doubt = conventions.day_first(clues.name, clues.evidence)
         return {"day_first": order}, doubt
@@ -52,6 +62,9 @@ class Datetime(Measure, frozen=True):
 
     def read(self, text: str) -> float | None:
         """Where the training file settled no order, only what reads one way is accepted."""
+        if self.counted and (number := number_in(text)) is not None:
+            seconds = (number - self.counted[0]) * self.counted[1]
+            return seconds if abs(seconds) < 2 * _YEARS[1] else None
         if _COMPACT.fullmatch(text):
             return _compact(text)
         orders = (False, True) if self.day_first is None else (self.day_first,)
@@ -72,6 +85,17 @@ def _dates(clues: Clues) -> float:
     told = clues.given.type or _NAME.search(clues.name)
     filled = sum(n for cell, n in evidence.spellings.items() if cell.isdigit())
     return sum(valid) / filled * evidence.filled if told or len(valid) >= _NO_CHANCE else 0
+
+
+def _counting(clues: Clues) -> tuple[float, float] | None:
+    """Only a name, or the user, can say that plain numbers are dates."""
+    if not clues.are_numbers or not (clues.given.type or _SURE_NAME.search(clues.name)):
+        return None
+    ends = clues.evidence.low, clues.evidence.high
+    for zero, step in _COUNTS:
+        if all(_YEARS[0] < (end - zero) * step < _YEARS[1] for end in ends):
+            return zero, step
+    return None
 
 
 def _compact(digits: str) -> float | None:

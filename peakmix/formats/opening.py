@@ -44,7 +44,8 @@ _READERS: dict[bytes, Reader] = {
     rb"\x00{12}\xc2\xea\x81\x60": read_sas,
     rb"HEADER RECORD\*{7}LIB": read_sas_transport,
     rb"(?i:\s*+(?:%[^\n]*+\s++)*+@relation\s)": read_arff,
-    rb'\s*(?:\{\s*["}]|\[\s*[{\[\]])|[^\n]*\n\{"[^"\n]*":': read_json,
+    rb'\s*(?:\{\s*["}]|\[\s*[{\[\]])'
+    rb'|(?:(?://|```)[^\n]*\n)*+(?:[^\n]*\n)?\s*(?:\[\s*)?\{\s*"[^"\n]*":': read_json,
 }
 _AS_A_TABLE = "Save its table as CSV or xlsx."
 _UNPACK = "Unpack it, or pack it as zip or gzip."

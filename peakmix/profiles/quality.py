@@ -15,8 +15,8 @@ from peakmix.runtime.arrays import Floats, Indexes
 
 _DRAWS, _DRAW_ROWS, _MOST_ROWS = 4, 600, 2500
 """Bounds on the work, so that judging takes a small part of a fit."""
-_CLEAR_SILHOUETTE, _CLEAR_STABILITY = 0.35, 0.9
-"""At a stability of 0.8, another seed disagreed with one `clear` result in six."""
+_CLEAR_SILHOUETTE, _CLEAR_STABILITY = 0.4, 0.93
+"""At 0.35 and 0.9, another seed disagreed with one `clear` result in eight."""
 _CLEAR_SHAPES = 0.8  # no seed moves these, and a subsample thins the links that hold them together
 
 

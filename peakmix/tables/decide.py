@@ -62,6 +62,8 @@ def decide(raw: RawTable, options: Options) -> Decision:
     for column, clues in zip(columns, every, strict=True):
         decision.warnings += column.remarks(clues)
     made = (each for c in columns if c.role in ("feature", "describe") for each in c.companions())
+    # No name in a file ends in a space.
+    made = (c.changed(name=f"{c.name} ") if c.name in raw.evidence else c for c in made)
     decision.columns = [*columns, *made]
     return decision
 

@@ -51,7 +51,7 @@ def test_a_small_remote_group_gets_a_cluster_and_one_extreme_value_none(apart, t
     assert (found.n_clusters_, ari(truth, found.labels_) >= 0.99) == (4, True)
     assert np.flatnonzero(found.labels_ == 3).tolist() == list(range(150))
     found.model_.save(tmp_path / "model")
-    some = [*records(frame.iloc[145:155]), {"x0": None}]
+    some = [*records(frame.iloc[145:155]), {"x1": frame.x1[200]}]
     again = clusters_of(peakmix.load(tmp_path / "model").assign(some))
     assert again[:10].tolist() == found.labels_[145:155].tolist()
     assert again[10] != 3

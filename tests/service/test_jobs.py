@@ -40,7 +40,7 @@ def test_a_job_tells_what_it_read_and_what_it_chose(client, job):
 
 def test_labels_come_in_input_order_and_match_assign_and_the_export(client, job, tmp_path):
     labels, rows = labels_csv(client.http, f"/jobs/{job['id']}"), records(pd.read_csv(APPLICANTS))
-    assert list(labels) == ["row", "applicant_id", "cluster", "distance", "outlier"]
+    assert list(labels) == ["row", "applicant_id", "cluster", "distance", "outlier", "name"]
     assert labels.applicant_id.tolist() == [row["applicant_id"] for row in rows]
     answers = client.assign(rows, job_id=job["id"], explain=True)
     assert clusters_of(answers).tolist() == labels.cluster.astype(int).tolist()
@@ -245,6 +245,25 @@ def test_a_new_name_shows_everywhere(client, tmp_path):
         == "Prime"
     )
     assert problem(client.http.patch(f"/jobs/{job}/clusters/9", json={"name": "x"}))[0] == 404
+    with pytest.raises(PeakmixError, match="already called 'Prime'"):
+        client.rename(job, (cluster + 1) % 3, "prime")
+    batch = client.batch(DATA, job_id=job)["id"]
+    client.rename(job, cluster, "=Best")
+    assert (
+        client.labels(job)["name"][0].as_py()
+        == client.batch_labels(batch)["name"][0].as_py()
+        == "=Best"
+    )
+    assert labels_csv(client.http, f"/jobs/{job}").name[0] == "'=Best"
+    client.delete(job)
+    assert client.batch_labels(batch)["name"][0].as_py() == "Prime"
+
+
+def test_an_unknown_query_parameter_is_refused(client, job):
+    for call, path in (("GET", f"/jobs/{job['id']}/model"), ("GET", "/jobs"), ("POST", "/assign")):
+        answer = client.http.request(call, f"{path}?format=sql")
+        assert (answer.status_code, "'format'" in answer.json()["detail"]) == (422, True)
+    assert client.http.get("/?from=mail").status_code == 200
 
 
 def test_a_model_name_switches_maps_clusters_and_rolls_back(client):
@@ -314,7 +333,9 @@ def test_batches_take_any_format_report_drift_and_refuse_single_rows(client):
     assert (drift["drifted"], drift["columns"][0]["column"]) == (True, "x2")
     assert client.batch(fresh[truth[1500:] > 0], job_id=job)["drift"]["psi"] > 1
     batch = client.batch(
-        as_bytes(fresh.head(3).drop(columns="c0").assign(x0=[1, "abc", 2])), job_id=job
+        as_bytes(fresh.head(3).drop(columns="c0").assign(x0=[1, "abc", 2])),
+        job_id=job,
+        optional=["c0"],
     )
     labels = client.batch_labels(batch["id"]).to_pylist()
     assert [(row["cluster"] is None, row["error"]) for row in labels] == [
@@ -322,7 +343,10 @@ def test_batches_take_any_format_report_drift_and_refuse_single_rows(client):
         (True, "Column 'x0' is not a number."),
         (False, None),
     ]
-    assert codes(batch["warnings"]) == ["missing_column"]
+    assert codes(batch["warnings"]) == ["missing_column", "rows_refused"]
+    for data, words in ((fresh.drop(columns="c0"), "lacks 'c0'"), (fresh.assign(x0="a"), "Row 1")):
+        with pytest.raises(PeakmixError, match=words):
+            client.batch(data, job_id=job)
     client.http.delete(f"/batches/{batch['id']}").raise_for_status()
     assert problem(client.http.get(f"/batches/{batch['id']}"))[1] == "batch_not_found"
 

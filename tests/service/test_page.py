@@ -105,7 +105,7 @@ def test_from_a_zip_of_images_to_a_scored_image(page, service):
     expect(page.locator(".card img").first).to_have_js_property("naturalWidth", 72)
     choose(page, "image", "new.png", files["image/000.png"])
     page.get_by_role("button", name="Score").click()
-    expect(page.locator(".answer")).to_contain_text("its image")
+    expect(page.locator(".answer")).to_contain_text("image sets it apart")
     assert page.faults == []
 
 

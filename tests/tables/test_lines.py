@@ -94,6 +94,7 @@ def database():
         ("- a: 1\n  b: 2\n" * 9, "YAML"),
         ("1 1:0.5 4:2\n-1 2:0.1\n" * 9, "LIBSVM"),
         (ARFF.replace("real", "string") + "a,b,c,'level a'\n", "ARFF"),
+        (f"```json\n{json.dumps(RECORDS, indent=1)}\n```", "Line 1 is not valid JSON"),
         (TABLE.to_json(orient="split"), "no list of records"),
     ],
     ids=lambda each: each if len(each) < 20 else "",

@@ -36,7 +36,7 @@ def in_words(value: Value, digits: int = 3) -> str:
     if not 1e-4 <= abs(value) < 1e15:
         return f"{value:.{digits}g}"
     places = max(0, digits - 1 - math.floor(math.log10(abs(value))))
-    text = f"{value:{',' * (abs(value) >= 10_000)}.{places}f}"
+    text = f"{value:{',' if abs(value) >= 10_000 else ''}.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
 
 
