@@ -77,7 +77,8 @@ def with_cluster_names(labels: pa.RecordBatch, names: Sequence[str]) -> pa.Recor
     """As users get them. Names come last, since they can change after the labels are stored."""
     own = "cluster_name" if "name" in labels.schema.names else "name"
     column = unique_names([*labels.schema.names, own])[-1]
-    return labels.append_column(column, pa.array(names, pa.string()).take(labels["cluster"]))
+    cells = pa.DictionaryArray.from_arrays(labels["cluster"], pa.array(names, pa.string()))
+    return labels.append_column(column, cells)
 
 
 def as_parquet(blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
@@ -107,9 +108,7 @@ def as_csv(blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
                 _inert(pa.array(block.schema.names)).to_pylist()
             )
             yield header.getvalue().encode()
-        columns = [
-            _inert(cells) if pa.types.is_string(cells.type) else cells for cells in block.columns
-        ]
+        columns = list(map(_inert, block.columns))
         body = pa.BufferOutputStream()
         options = pyarrow.csv.WriteOptions(include_header=False, batch_size=16_384)
         pyarrow.csv.write_csv(pa.record_batch(columns, schema=block.schema), body, options)
@@ -118,6 +117,10 @@ def as_csv(blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
 
 def _inert(cells: pa.Array) -> pa.Array:
     """A leading apostrophe makes a spreadsheet take a cell as text."""
+    if pa.types.is_dictionary(cells.type):
+        return pa.DictionaryArray.from_arrays(cells.indices, _inert(cells.dictionary))
+    if not pa.types.is_string(cells.type):
+        return cells
     runs = pc.match_substring_regex(cells, _FORMULA)
     if not pc.any(runs).as_py():
         return cells
