@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 import threading
@@ -13,6 +14,8 @@ from peakmix import __version__
 
 if TYPE_CHECKING:
     from models_store.settings import Settings
+
+_FLAGS = ("k", "min_share", "view", "start_from", "use", "ignore", "outcome", "guide", "row_weight")
 
 
 def main() -> None:
@@ -72,10 +75,24 @@ def _parser() -> argparse.ArgumentParser:
     fit = commands.add_parser("fit", help="cluster a file, with no server")
     fit.add_argument("file", type=Path)
     fit.add_argument("--options", metavar="JSON", help="the same as for POST /jobs")
-    fit.add_argument("-k", "--k", type=int, help="the number of clusters")
+    fit.add_argument("-k", "--k", type=_count, help="the number of clusters, or a range: 4-7")
+    fit.add_argument("--min-share", type=float, metavar="SHARE", help="of any cluster, as in 0.05")
+    fit.add_argument("--start-from", metavar="MODEL", help="a saved model, whose clusters continue")
+    fit.add_argument("--use", action="append", metavar="COLUMN", help="may be repeated")
     fit.add_argument("--view", type=int, help="which of the table's groupings to publish")
     fit.add_argument("--ignore", action="append", metavar="COLUMN", help="may be repeated")
     fit.add_argument("--outcome", metavar="COLUMN")
+    fit.add_argument(
+        "--guide",
+        action="store_true",
+        default=None,
+        help="seek clusters that differ in the outcome",
+    )
+    fit.add_argument("--row-weight", metavar="COLUMN")
+    fit.add_argument(
+        "--group-by", metavar="KEY", help="roll the lines up into one row for each key"
+    )
+    fit.add_argument("--date", metavar="COLUMN", help="with --group-by, for recency and tenure")
     fit.add_argument(
         "--model", "-o", type=Path, metavar="PATH", help="default: FILE's stem with .peakmix, here"
     )
@@ -94,7 +111,18 @@ def _parser() -> argparse.ArgumentParser:
         "--labels", "-o", type=Path, metavar="PATH", help=".csv or .parquet; default: CSV on stdout"
     )
     assign.set_defaults(run=_assign)
+
+    compare = commands.add_parser("compare", help="see where one model's clusters go in another")
+    for name in ("old", "new", "file"):
+        compare.add_argument(name, type=Path)
+    compare.set_defaults(run=_compare)
     return parser
+
+
+def _count(text: str) -> int | list[int]:
+    if not (found := re.fullmatch(r"\[?(\d+)(?:(?:-|\.\.|:|, ?)(\d+))?\]?", text)):
+        raise argparse.ArgumentTypeError("give a whole number, or a range such as 4-7")
+    return [int(found[1]), int(found[2])] if found[2] else int(found[1])
 
 
 def _settings(arguments: argparse.Namespace) -> "Settings":
@@ -148,11 +176,9 @@ def _keys(arguments: argparse.Namespace) -> None:
 def _fit(arguments: argparse.Namespace) -> None:
     from app.offline import fit_file
 
-    flags = {
-        name: value
-        for name in ("k", "view", "ignore", "outcome")
-        if (value := getattr(arguments, name)) is not None
-    }
+    flags = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
+    if arguments.group_by or arguments.date:
+        flags["group_by"] = {"key": arguments.group_by, "date": arguments.date}
     fit_file(arguments.file, arguments.options, flags, arguments.model, arguments.labels)
 
 
@@ -160,3 +186,9 @@ def _assign(arguments: argparse.Namespace) -> None:
     from app.offline import assign_file
 
     assign_file(arguments.model, arguments.file, arguments.options, arguments.labels)
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    from app.offline import compare_files
+
+    compare_files(arguments.old, arguments.new, arguments.file)

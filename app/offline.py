@@ -1,8 +1,10 @@
 """`peakmix fit` and `peakmix assign`: the library, with a progress bar and a summary."""
 
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TextIO
@@ -11,11 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet
 from tqdm import tqdm
 
-from peakmix.errors import Notice, PeakmixError, listed
+from peakmix.errors import PeakmixError, listed
 from peakmix.fitting.files import LABELS
-from peakmix.loaded import LoadedModel, load
-from peakmix.options import batch_options, parse_options
-from peakmix.results.clusters import Clusters, Outcome
+from peakmix.loaded import LoadedModel, fit_options, load
+from peakmix.options import batch_options, read_options
+from peakmix.results.clusters import Clusters, Comparison, Outcome
 from peakmix.runtime.context import Context
 from peakmix.scoring.batch import open_batch
 from peakmix.scoring.labels import as_csv, with_cluster_names, write_parquet
@@ -25,18 +27,20 @@ def fit_file(
     file: Path, options: str | None, flags: dict[str, Any], model: Path | None, labels: Path | None
 ) -> None:
     """`flags` override the `options`, which are JSON."""
-    given = parse_options(parse_options(options).model_dump() | flags)
+    given = read_options(options).model_dump(exclude_unset=True) | flags
     model = model or Path(file.name).with_suffix(".peakmix")
-    _check_targets([file], model, labels)
+    start = [Path(given["start_from"])] if given.get("start_from") else []
+    _check_targets([file, *start], model, labels)
+    settled, earlier = fit_options(given)
     with TemporaryDirectory(prefix="peakmix-") as folder, _progress_bar() as context:
         from peakmix.fitting.fit import fit
 
-        fitted = fit(file, given, Path(folder), context)
+        fitted = fit(file, settled, Path(folder), context, earlier)
         LoadedModel(fitted.model).save(model)
         if labels:
             blocks = pyarrow.parquet.ParquetFile(Path(folder) / LABELS).iter_batches()
             _write(blocks, fitted.model.cluster_names, labels)
-    _warn(fitted.warnings)
+    _warn(each.message for each in fitted.warnings)
     _say(summary(fitted.clusters), "", f"Saved the model as {model}")
 
 
@@ -51,7 +55,7 @@ def assign_file(model_path: Path, file: Path, options: str | None, labels: Path 
         scored = list(batch.labels(context.within(0.5, 1).progress))
     report = batch.report()  # first, so that nothing is written for a table that fails
     _write(scored, model.cluster_names, labels)
-    _warn(report.warnings)
+    _warn(each.message for each in report.warnings)
     drift = report.drift
     _say(
         f"Scored {report.rows - report.refused:,} of {report.rows:,} rows.",
@@ -60,8 +64,31 @@ def assign_file(model_path: Path, file: Path, options: str | None, labels: Path 
             for c, share in zip(model.clusters.clusters, drift.shares, strict=True)
         ),
         f"The data has drifted: {listed(drift.causes)}." if drift.drifted else "No drift.",
+        *(
+            f"{c.cluster}: then {_outcome(c.then)}; now {_outcome(c.now)}"
+            for c in report.outcomes or ()
+        ),
         file=sys.stderr,
     )
+
+
+def compare_files(old: Path, new: Path, file: Path) -> None:
+    """Score the file with both models."""
+    with warnings.catch_warnings(record=True) as caught:
+        found = load(new).compare(load(old), file)
+    _warn(each.message for each in caught)
+    _say(
+        *_moves(found),
+        *(f"new: {each.id}: {each.name}" for each in found.appeared),
+        *(f"gone: {each.id}: {each.name}" for each in found.gone),
+    )
+
+
+def _moves(found: Comparison) -> list[str]:
+    lines = [f"{found.kept:.1%} of {found.rows:,} rows keep their cluster's id."]
+    for old, moves in groupby(found.moves, key=lambda move: move.old):
+        lines.append(f"{old} -> " + ", ".join(f"{move.new} ({move.share:.1%})" for move in moves))
+    return lines
 
 
 def summary(result: Clusters) -> str:
@@ -75,6 +102,9 @@ def summary(result: Clusters) -> str:
         lines += ["", f"{cluster.id}: {cluster.name} ({cluster.size:,} rows, {cluster.share:.0%})"]
         lines += [f"    {trait.text}" for trait in cluster.traits[:4]]
         lines += [f"    {_outcome(cluster.outcome)}"] if cluster.outcome else []
+    if (lift := result.guide) and lift.auc is not None:
+        lines += ["", f"AUC {lift.auc:.3f} ({lift.low:.3f} to {lift.high:.3f}) on held-out rows"]
+    lines += ["", *_moves(result.comparison)] if result.comparison else []
     lines += [""] * (len(result.views) > 1)
     for view in result.views[1:]:
         lines.append(f"--view {view.id} gives {view.k} clusters by {', '.join(view.columns)}")
@@ -103,7 +133,7 @@ def _check_targets(inputs: list[Path], *targets: Path | None) -> None:
             )
 
 
-def _write(blocks: Iterable[pa.RecordBatch], names: list[str], path: Path | None) -> None:
+def _write(blocks: Iterable[pa.RecordBatch], names: dict[int, str], path: Path | None) -> None:
     blocks = (with_cluster_names(block, names) for block in blocks)
     if path is None:
         sys.stdout.buffer.writelines(as_csv(blocks))
@@ -114,9 +144,9 @@ def _write(blocks: Iterable[pa.RecordBatch], names: list[str], path: Path | None
             file.writelines(as_csv(blocks))
 
 
-def _warn(warnings: list[Notice]) -> None:
-    for warning in warnings:
-        _say(f"warning: {warning.message}", file=sys.stderr)
+def _warn(messages: Iterable[object]) -> None:
+    for message in messages:
+        _say(f"warning: {message}", file=sys.stderr)
 
 
 def _say(*lines: str, file: TextIO | None = None) -> None:

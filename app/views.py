@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from models_store.job import Job, Status
 from peakmix.errors import Notice
 from peakmix.options import Options
-from peakmix.results.scoring import Drift
+from peakmix.results.scoring import Drift, ThenAndNow
 from peakmix.results.table import TableSummary, UnusableFile
 
 
@@ -40,7 +40,7 @@ class Work(BaseModel):
             "progress": vars(job),
             "attempts": job.attempt,
             "job_id": job.source_id,
-            "recut_of": job.source_id,
+            "recut_of": job.source_id if job.kind == "recut" else None,
         }
         return cls.model_validate(fields | (job.result or {}) | changes)
 
@@ -69,10 +69,21 @@ class BatchView(Work):
         None, description="Rows that have an `error` in place of a cluster."
     )
     drift: Drift | None = Field(None, description="Once it has succeeded.")
+    outcomes: list[ThenAndNow] | None = Field(
+        None, description="For each cluster, if the file has the outcome column."
+    )
+    as_of: str | None = Field(None, description="With `group_by`: the day to which recency counts.")
 
 
 class JobPage(BaseModel):
     """Some of a workspace's jobs."""
 
     jobs: list[JobView] = Field(description="Newest first.")
+    next: str | None = Field(description="Pass it as `before` for the next page.")
+
+
+class BatchPage(BaseModel):
+    """Some of a workspace's batches."""
+
+    batches: list[BatchView] = Field(description="Newest first.")
     next: str | None = Field(description="Pass it as `before` for the next page.")

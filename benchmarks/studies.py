@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 import peakmix
 from benchmarks.lessons import lessons
 from benchmarks.suites import CACHE, tables
-from peakmix.fitting.fit import draw_sample
+from peakmix.fitting.sampling import draw_sample
 from peakmix.methods.auto.pool import gather
 from peakmix.methods.auto.survey import examine
 from peakmix.options import Options

@@ -36,7 +36,7 @@ class Job:
     filename: str | None
     upload: str | None
     source_id: str | None
-    """The job whose model a re-cut or a batch uses."""
+    """The job whose model a re-cut, a refit or a batch uses."""
     parent_id: str | None
     idempotency_key: str | None
     fingerprint: str | None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from typing import IO, Any
 
 import sqlalchemy as sa
@@ -81,8 +82,8 @@ class Jobs:
                 return twin
             raise
 
-    def submit_recut(self, workspace: str, source_id: str, k: int, view: int) -> Job:
-        """A job that publishes a view of a finished one with `k` clusters."""
+    def submit_recut(self, workspace: str, source_id: str, options: Options) -> Job:
+        """A job that publishes a finished one again, with other options."""
         with self._engine.begin() as connection:
             source = lock(connection, workspace, source_id).require_success()
             if source.expired_at:
@@ -91,7 +92,7 @@ class Jobs:
             self._check_room(workspace, connection)
             row = new_row(
                 workspace, "recut", source_id=source.id,
-                options=source.options | {"k": k, "view": view},
+                options=options.model_dump(),
                 filename=source.filename, upload=source.upload,
             )  # fmt: skip
             return Job.of(connection.execute(jobs.insert().values(row).returning(jobs)).one())
@@ -130,11 +131,17 @@ class Jobs:
         """In the order of the batch's rows."""
         return sorted(self.where(jobs.c.parent_id == batch.id), key=lambda job: job.part.position)
 
-    def page(self, workspace: str, limit: int, before: str | None) -> list[Job]:
-        """Newest first."""
-        query = jobs.select().where(
-            jobs.c.workspace == workspace, jobs.c.kind.in_(MODEL_KINDS), VISIBLE
-        )
+    def page(
+        self,
+        workspace: str,
+        limit: int,
+        before: str | None,
+        kinds: tuple[Kind, ...] = MODEL_KINDS,
+        sources: Collection[str] | None = None,
+    ) -> list[Job]:
+        """Newest first; with `sources`, only those that use the model of one of these jobs."""
+        query = jobs.select().where(jobs.c.workspace == workspace, jobs.c.kind.in_(kinds), VISIBLE)
+        query = query if sources is None else query.where(jobs.c.source_id.in_(sources))
         query = query.where(jobs.c.id < before) if before else query
         with self._engine.connect() as connection:
             return list(
@@ -169,7 +176,7 @@ class Jobs:
         self.purge(job_id, forget=grace < 0)
 
     def purge(self, job_id: str, forget: bool = True) -> None:
-        """Remove a hidden job's files, unless a re-cut has yet to read them."""
+        """Remove a hidden job's files, unless a re-cut or a refit has yet to read them."""
         if self.where(jobs.c.source_id == job_id, IS_ACTIVE, VISIBLE) or self.where(
             jobs.c.id == job_id, VISIBLE
         ):

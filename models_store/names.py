@@ -36,12 +36,12 @@ class Names:
         with self._engine.connect() as connection:
             return _renamed(connection, job_id)
 
-    def rename_cluster(self, job: Job, cluster: int, name: str, made: list[str]) -> None:
+    def rename_cluster(self, job: Job, cluster: int, name: str, made: dict[int, str]) -> None:
         """No two may share a name. `made` are those of the fit. Cached models are loaded anew."""
         job_id = job.id
         with self._engine.begin() as connection:
             lock(connection, job.workspace, job_id)
-            for other, taken in (dict(enumerate(made)) | _renamed(connection, job_id)).items():
+            for other, taken in (made | _renamed(connection, job_id)).items():
                 if other != cluster and taken.casefold() == name.casefold():
                     message = f"Cluster {other} is already called {quoted(taken)}."
                     raise PeakmixError("name_taken", message, 409)

@@ -23,6 +23,7 @@ class BatchRead(BaseModel):
 
     rows: int
     warnings: list[Notice]
+    as_of: str | None = None
 
 
 class Part(BaseModel):

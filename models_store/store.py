@@ -5,13 +5,14 @@ from pathlib import Path
 
 from models_store.blobs import Blobs
 from models_store.database import connect
-from models_store.job import Job
+from models_store.job import MODEL_KINDS, Job, owned
 from models_store.jobs import Jobs
 from models_store.keys import Keys
 from models_store.leases import Leases
 from models_store.names import Names
 from models_store.settings import Settings
 from models_store.upkeep import Upkeep
+from peakmix.errors import PeakmixError, quoted
 from peakmix.fitting.files import MODEL
 from peakmix.model.model import Model
 from peakmix.runtime.context import Context
@@ -41,6 +42,15 @@ class Store:
         if job_id is None:
             job_id = self.names.history(workspace, name or "")[0].job_id
         return self.jobs.get(workspace, job_id).require_success()
+
+    def either(self, workspace: str, id_or_name: str) -> Job:
+        """The finished job of this id; or, if there is none, that of this model name."""
+        if found := self.jobs.where(owned(workspace, id_or_name, MODEL_KINDS)):
+            return found[0].require_success()
+        if id_or_name.isprintable() and self.names.models(workspace, id_or_name):
+            return self.resolve(workspace, None, id_or_name)
+        message = f"There is no job or model {quoted(id_or_name)}."
+        raise PeakmixError("job_not_found", message, 404)
 
     def model(self, job: Job) -> Model:
         """With the names that its clusters have now."""

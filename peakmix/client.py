@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -70,9 +71,7 @@ class Client:
 
     def jobs(self, limit: int = 50, before: str | None = None) -> Json:
         """A page of jobs, newest first. Pass its `next` as `before`."""
-        return self._json(
-            "GET", "/jobs", params={"limit": limit} | ({"before": before} if before else {})
-        )
+        return self._json("GET", "/jobs", params=_given(limit=limit, before=before))
 
     def cancel(self, job_id: str) -> Json:
         """Stop a job that has not ended."""
@@ -95,10 +94,21 @@ class Client:
         """Give a cluster a name of your own."""
         return self._json("PATCH", f"/jobs/{job_id}/clusters/{cluster}", json={"name": name})
 
-    def recut(self, job_id: str, k: int | None = None, *, view: int | None = None) -> Json:
-        """Publish another `k`, or another of the job's views, as a new job."""
-        body = {"k": k, "view": view}
+    def recut(
+        self,
+        job_id: str,
+        k: int | Sequence[int] | None = None,
+        *,
+        view: int | None = None,
+        min_share: float | None = None,
+    ) -> Json:
+        """Publish another `k` or `min_share`, or another of the job's views, as a new job."""
+        body = _given(k=k, view=view, min_share=min_share)
         return self.wait(self._json("POST", f"/jobs/{job_id}/recut", json=body)["id"])
+
+    def compare(self, job_id: str, old: str) -> Json:
+        """Where the clusters of `old`, a job's id or a model's name, go in this job."""
+        return self._json("GET", f"/jobs/{job_id}/comparison", params={"old": old})
 
     def download_model(self, job_id: str, path: str | Path) -> None:
         """Save the model as a file for `peakmix.load`."""
@@ -142,6 +152,18 @@ class Client:
             self._upload("/batches", data, options=json.dumps(options), **target)["id"], "batches"
         )
 
+    def batches(
+        self,
+        limit: int = 50,
+        before: str | None = None,
+        *,
+        job_id: str | None = None,
+        model: str | None = None,
+    ) -> Json:
+        """A page of batches, newest first: all, a job's, or those of every job of a model."""
+        params = _given(limit=limit, before=before, job_id=job_id, model=model)
+        return self._json("GET", "/batches", params=params)
+
     def batch_labels(self, batch_id: str) -> pa.Table:
         """Each row's cluster, or its `error`."""
         return self.labels(batch_id, "batches")
@@ -175,6 +197,10 @@ class Client:
                 answer.status_code,
             )
         return answer
+
+
+def _given(**values: Any) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _plain(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """Peakmix as a scikit-learn clusterer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -20,8 +20,8 @@ from peakmix.errors import Notice, PeakmixError, issue, listed
 from peakmix.fitting import files
 from peakmix.fitting.fit import fit
 from peakmix.formats.frames import Positional
-from peakmix.loaded import LoadedModel
-from peakmix.options import Device, Features, MethodName, batch_options, parse_options
+from peakmix.loaded import LoadedModel, fit_options
+from peakmix.options import Device, Features, MethodName, batch_options
 from peakmix.runtime.arrays import Floats, Mask
 from peakmix.runtime.context import Context
 from peakmix.scoring.batch import open_batch
@@ -34,17 +34,24 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
 
     The parameters are those of `peakmix.options.Options`. After `fit` there are `labels_`,
     `n_clusters_`, `clusters_` (the profiles), `warnings_` and `model_`, which can be saved.
+    With `group_by`, each result is a key's, and `keys_` has the keys of `labels_`.
     """
 
     def __init__(
         self,
-        k: int | None = None,
+        k: int | Sequence[int] | None = None,
         *,
+        min_share: float | None = None,
         method: MethodName = "auto",
         view: int = 0,
+        start_from: str | Path | LoadedModel | None = None,
+        use: list[str] | None = None,
         ignore: list[str] | None = None,
         describe: list[str] | None = None,
         outcome: str | None = None,
+        guide: bool | None = None,
+        row_weight: str | None = None,
+        group_by: dict[str, str] | None = None,
         optional: list[str] | None = None,
         columns: dict[str, dict[str, Any]] | None = None,
         table: dict[str, Any] | None = None,
@@ -56,35 +63,38 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         self.k, self.method, self.ignore, self.describe = k, method, ignore, describe
         self.outcome, self.columns, self.table, self.features = outcome, columns, table, features
         self.params, self.seed, self.device, self.view = params, seed, device, view
-        self.optional = optional
+        self.optional, self.min_share, self.start_from = optional, min_share, start_from
+        self.use, self.guide, self.row_weight, self.group_by = use, guide, row_weight, group_by
 
     def fit(self, X: Any, y: object = None) -> Self:  # noqa: N803
         """`y` is ignored. A file's malformed rows get no label, and a warning names them."""
+        defaults = PeakMix().get_params()
         given = {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in self.get_params().items()
-            if value is not None
+            name: value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+            for name, value in self.get_params(deep=False).items()
         }
+        options, earlier = fit_options({n: v for n, v in given.items() if v != defaults[n]})
         with TemporaryDirectory(prefix="peakmix-") as folder:
-            fitted = fit(X, parse_options(given), Path(folder), Context())
-            labels = pyarrow.parquet.read_table(Path(folder) / files.LABELS, columns=["cluster"])
+            fitted = fit(X, options, Path(folder), Context(), earlier)
+            labels = pyarrow.parquet.read_table(Path(folder) / files.LABELS)
+        self.keys_ = np.array(labels[1], object) if options.group_by else None
         self.labels_ = np.array(labels["cluster"], np.int64)
         self.model_, self.warnings_ = LoadedModel(fitted.model), fitted.warnings
         self.clusters_ = fitted.clusters
         self.n_clusters_ = self._n_features_out = self.clusters_.k
         shape = getattr(X, "shape", None)
-        self.n_features_in_ = (*shape, 1)[1] if shape else len(self.model_.table.columns)
+        self.n_features_in_ = (*shape, 1)[1] if shape else len(fitted.model.table.in_file)
         issue(notice for notice in fitted.warnings if notice.code == "ragged_rows")
         return self
 
     def predict(self, X: Any) -> NDArray[np.int64]:  # noqa: N803
         """Each row's cluster. One that cannot be scored raises; `model_.label` marks it."""
-        clusters, notices = self._scored(X, lambda scores: scores.cluster.astype(np.int64))
+        clusters, notices = self._scored(X, lambda scores: scores.cluster)
         issue(notices)
-        return clusters
+        return np.asarray(self.model_.stored.ids[clusters], np.int64)
 
     def transform(self, X: Any) -> Floats:  # noqa: N803
-        """Each row's distance to each cluster, as with `KMeans`."""
+        """Each row's distance to each cluster, in order of id, as with `KMeans`."""
         distances, notices = self._scored(X, lambda scores: scores.distances)
         issue(notices)
         return distances
@@ -113,8 +123,7 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
     def _positional(self, data: Any) -> Any:
         """An array's columns are those of the fit, without any index."""
         check_is_fitted(self)
-        names = [column.name for column in self.model_.stored.table.columns if not column.source]
-        own = names[-self.n_features_in_ :]
+        own = self.model_.stored.table.in_file[-self.n_features_in_ :]
         return data if isinstance(data, str | Path) else Positional(data, own)
 
     def __sklearn_tags__(self) -> Any:

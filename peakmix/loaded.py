@@ -5,11 +5,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from peakmix.errors import issue
+from peakmix.errors import PeakmixError, issue
 from peakmix.formats.frames import as_records
 from peakmix.model.model import Model
-from peakmix.options import Options, batch_options, parse_options
-from peakmix.results.clusters import Clusters
+from peakmix.options import Options, batch_options, inherit, parse_options
+from peakmix.results.clusters import Clusters, Comparison
 from peakmix.results.table import TableSummary
 from peakmix.runtime.context import Context
 from peakmix.scoring.assign import Answer, Assigner
@@ -54,6 +54,18 @@ class LoadedModel:
         issue(batch.report().warnings)
         return pa.Table.from_batches(blocks)
 
+    def compare(self, old: "LoadedModel", data: Any) -> Comparison:
+        """Where the `old` model's clusters go in this one, among the rows that both can score."""
+        from peakmix.fitting.succession import comparison  # slow to import, and seldom needed
+
+        before, after = (each.label(data)["cluster"] for each in (old, self))
+        if len(before) != len(after):
+            message = "The models roll the lines up in different ways, so their rows differ."
+            raise PeakmixError("not_comparable", message)
+        both = pa.table({"old": before, "new": after}).drop_null()
+        names = old.stored.cluster_names, self.stored.cluster_names
+        return comparison(both["old"].to_numpy(), both["new"].to_numpy(), *names)
+
     def save(self, path: str | Path) -> None:
         """As one file, for `peakmix.load`."""
         Path(path).write_bytes(self.stored.to_bytes())
@@ -66,6 +78,21 @@ class LoadedModel:
 def load(path: str | Path) -> LoadedModel:
     """Open a model that `GET /jobs/{id}/model`, `peakmix fit` or `save` wrote."""
     return _from_bytes(Path(path).read_bytes())
+
+
+def fit_options(given: dict[str, Any]) -> tuple[Options, Model | None]:
+    """For a fit with no service, where `start_from` is a model or the path of one."""
+    if (start := given.get("start_from")) is None:
+        return parse_options(given), None
+    if not isinstance(start, str | Path | LoadedModel):
+        message = (
+            "`start_from` takes a model's path, what `load` gives, or an estimator's `model_`."
+        )
+        raise PeakmixError("invalid_options", message)
+    earlier, name = (
+        (start, "model") if isinstance(start, LoadedModel) else (load(start), Path(start).name)
+    )
+    return inherit(parse_options(given | {"start_from": name}), earlier.options), earlier.stored
 
 
 def _from_bytes(content: bytes) -> LoadedModel:

@@ -1,10 +1,21 @@
 """Everything that a user may set for a fit, declared once for every interface."""
 
 import codecs
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, product
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from peakmix.errors import PeakmixError, invalid, nearest_name, quoted
 
@@ -18,7 +29,20 @@ Device = Literal["auto", "cpu", "cuda"]
 Features = Literal["pretrained", "raw"]
 MAX_CLUSTERS, MOST_VIEWS = 500, 3  # eight sampled rows for each; as many as a user compares
 ViewId = Annotated[int, Field(ge=0, lt=MOST_VIEWS, strict=True)]
-ClusterCount = Annotated[int, Field(ge=1, le=MAX_CLUSTERS, strict=True)]
+_Count = Annotated[int, Field(ge=1, le=MAX_CLUSTERS, strict=True)]
+
+
+def _count_or_range(given: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    """One message, in place of one for each form that it is not."""
+    with suppress(ValidationError):
+        if isinstance(k := check(given), int) or k[0] <= k[1]:
+            return k
+    raise ValueError(
+        f"Give a whole number from 1 to {MAX_CLUSTERS}, or a range such as [4, 7], lowest first."
+    )
+
+
+ClusterCount = Annotated[_Count | tuple[_Count, _Count], WrapValidator(_count_or_range)]
 
 
 class Strict(BaseModel):
@@ -84,6 +108,13 @@ class TableOptions(Strict):
         except (LookupError, ValueError):
             raise ValueError(f"Unknown text encoding {quoted(name)}.") from None
         return name and codecs.lookup(name).name
+
+
+class GroupBy(Strict):
+    """How lines, such as purchases, are rolled up into one row for each key."""
+
+    key: str = Field(description="The column that says whose line it is.")
+    date: str | None = Field(None, description="The column that gives recency and tenure.")
 
 
 Rate = Annotated[float, Field(gt=0, le=10)]
@@ -153,11 +184,21 @@ class Options(Strict):
     """The options of a fit. All are optional."""
 
     method: MethodName = Field("auto", description="The default, or one of the two papers.")
-    k: ClusterCount | None = Field(None, description="The number of clusters; found when absent.")
+    k: ClusterCount | None = Field(
+        None, description="The number of clusters, or `[min, max]`; found when absent."
+    )
+    min_share: Share = Field(0, description="The least share of the rows that a cluster may hold.")
     view: ViewId = Field(0, description="Which of the table's groupings to publish; see `views`.")
+    start_from: str | None = Field(
+        None, min_length=1, description="A job's id or a model's name, whose clusters continue."
+    )
+    use: list[str] = Field([], description="The only columns to fit; the rest are profiled.")
     ignore: list[str] = Field([], description="Columns to leave out.")
     describe: list[str] = Field([], description="Columns that are profiled but never fitted.")
     outcome: str | None = Field(None, description="A column summarised per cluster, not fitted.")
+    guide: bool = Field(False, description="Whether to look for clusters that differ in `outcome`.")
+    row_weight: str | None = Field(None, description="A column of survey or exposure weights.")
+    group_by: GroupBy | None = Field(None, description="Rolls lines up into one row for each key.")
     optional: list[str] = Field([], description="Columns that a table may lack when it is scored.")
     columns: dict[str, ColumnOptions] = Field({}, description="Settings by column name.")
     table: TableOptions = Field(TableOptions(), description="How the file is written.")
@@ -173,16 +214,64 @@ class Options(Strict):
         except ValidationError as error:
             raise invalid("invalid_options", error.errors(), prefix="params.") from None
 
-    def check_names(self, known: list[str]) -> None:
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The fewest clusters allowed, and the most."""
+        return (self.k, self.k) if isinstance(self.k, int) else self.k or (1, MAX_CLUSTERS)
+
+    def named(self) -> dict[str, list[str]]:
+        """The columns that each option gives a role."""
+        roles: dict[str, Sequence[str | None]] = {
+            "use": self.use,
+            "ignore": self.ignore,
+            "describe": self.describe,
+            "outcome": [self.outcome],
+            "row_weight": [self.row_weight],
+            "group_by.key": [self.group_by.key] if self.group_by else [],
+            "group_by.date": [self.group_by.date] if self.group_by else [],
+        }
+        return {key: [name for name in names if name is not None] for key, names in roles.items()}
+
+    def check_names(self, known: Collection[str]) -> None:
         """Refuse a column that is not among the `known`."""
-        outcome = [] if self.outcome is None else [self.outcome]
-        for name in (*self.ignore, *self.describe, *self.optional, *outcome, *self.columns):
+        for name in chain(*self.named().values(), self.optional, self.columns):
             if name not in known:
                 raise PeakmixError(
                     "unknown_column",
                     f"The options name a column {quoted(name)} that the file does not have."
                     + nearest_name(name, known),
                 )
+
+    def checked(self) -> Self:
+        """Itself, unless some options do not go together."""
+        self.method_params()
+        if fault := next(self._conflicts(), None):
+            raise PeakmixError("invalid_options", fault)
+        return self
+
+    def _conflicts(self) -> Iterator[str]:
+        if (least := self.bounds[0]) * self.min_share > 1:
+            yield (
+                f"{least} clusters cannot each hold {self.min_share:.1%} of the rows. "
+                f"Lower `k` to {int(1 / self.min_share)}, or `min_share` to under {1 / least:.3g}."
+            )
+        if self.guide and self.outcome is None:
+            yield "`guide` needs an `outcome`. Name the column in which the clusters should differ."
+        if self.guide and self.method != "auto":
+            yield "`guide` works with the method `auto` only. Leave out `method`, or `guide`."
+        named = self.named()
+        for one, other in _EXCLUSIVE:
+            for name in sorted(set(named[one]) & set(named[other])):
+                yield f"Column {quoted(name)} is under `{one}` and `{other}`. Take it out of one."
+
+
+_EXCLUSIVE = [
+    *product(["use"], ["ignore", "describe", "outcome", "row_weight", "group_by.key"]),
+    *product(["row_weight"], ["ignore", "describe", "outcome"]),
+    *product(["group_by.key", "group_by.date"], ["outcome", "row_weight"]),
+    ("group_by.key", "group_by.date"),
+    ("group_by.key", "describe"),
+]
 
 
 def unknown_view(view: int | None, known: Iterable[int]) -> PeakmixError:
@@ -191,17 +280,41 @@ def unknown_view(view: int | None, known: Iterable[int]) -> PeakmixError:
     return PeakmixError("unknown_view", message)
 
 
-def parse_options(given: str | bytes | Mapping[str, Any] | None) -> Options:
-    """Check options given as JSON or as a mapping."""
+def read_options(given: str | bytes | Mapping[str, Any] | None) -> Options:
+    """From JSON or a mapping, with each option checked by itself."""
     try:
         if isinstance(given, str | bytes):
-            options = Options.model_validate_json(given.strip() or "{}")
-        else:
-            options = Options.model_validate(dict(given or {}))
+            return Options.model_validate_json(given.strip() or "{}")
+        return Options.model_validate(dict(given or {}))
     except ValidationError as error:
         raise invalid("invalid_options", error.errors()) from None
-    options.method_params()
-    return options
+
+
+def parse_options(given: str | bytes | Mapping[str, Any] | None) -> Options:
+    """Also checked together; those of a refit only once they have inherited the rest."""
+    options = read_options(given)
+    return options if options.start_from else options.checked()
+
+
+def inherit(given: Options, earlier: Options) -> Options:
+    """The options of a refit: the earlier fit's, under those that were given.
+
+    What belonged to the earlier file or machine is not handed on. Nor is an exact `k`, since the
+    refit starts from those clusters, and must be free to find that one has come or gone.
+    """
+    own = given.model_dump(exclude_unset=True)
+    base = earlier.model_dump(exclude={"table", "device", "view"})
+    base["k"] = None if isinstance(earlier.k, int) else earlier.k
+    if own.get("method", earlier.method) != earlier.method:
+        base["params"] = {}
+    recast = set(chain(*given.named().values()))
+    base["use"] = [name for name in earlier.use if name not in recast]
+    for key in ("ignore", "describe", "optional"):
+        kept = [name for name in base[key] if name not in recast]
+        own[key] = list(dict.fromkeys(kept + own.get(key, [])))
+    for key in ("columns", "params"):
+        own[key] = base[key] | own.get(key, {})
+    return parse_options(base | own).checked()
 
 
 BATCH_KEYS = {"table", "optional"}

@@ -231,4 +231,4 @@ def test_reasons_and_labels_name_the_clusters(model):
     assert answer["runner_up_name"] == names[answer["runner_up"]]
     assert answer["runner_up_name"] in answer["reasons"][0]["text"]
     labels = model.label([RECORD])
-    assert (labels.column_names[-1], labels["name"].to_pylist()) == ("name", [answer["name"]])
+    assert (labels.column_names[-2], labels["name"].to_pylist()) == ("name", [answer["name"]])

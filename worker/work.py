@@ -38,6 +38,7 @@ class Done:
 
 def warm_up() -> bool:
     """Load all that a fit needs by running a tiny one. Returns whether there is a GPU."""
+    import sklearn.cluster  # noqa: F401  # for a continuum, which the tiny table is not
     import torch
 
     from peakmix.fitting.fit import fit
@@ -68,7 +69,8 @@ def _fit(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     from peakmix.fitting.fit import fit
 
     upload = store.blobs.fetch(str(job.upload), scratch / "upload")
-    fitted = fit(upload, job.given, out, store.context(report).within(0, 0.98))
+    earlier = store.model(store.jobs.source_of(job)) if job.source_id else None
+    fitted = fit(upload, job.given, out, store.context(report).within(0, 0.98), earlier)
     store.keep_encoders(fitted.model)
     return _stored(fitted)
 
@@ -81,9 +83,8 @@ def _recut(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     store.blobs.fetch_folder(source.file(files.WORK), out / files.WORK)
     if model.featurizers and job.upload in store.blobs.keys(str(job.upload).rpartition("/")[0]):
         upload = store.blobs.fetch(str(job.upload), scratch / "upload")
-    assert given.k
     context = store.context(report).within(0, 0.98)
-    return _stored(recut(model, given.k, given.view, out, context, upload))
+    return _stored(recut(model, given, out, context, upload))
 
 
 def _stored(fitted: "Fitted") -> Done:
@@ -108,7 +109,11 @@ def _read_batch(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     keys = [f"{job.attempt_prefix}/{files.BLOCKS}/{path.name}" for path in batch.blocks.paths]
     shares = np.array_split(keys, min(len(keys), _MOST_PARTS))
     return Done(
-        BatchRead(rows=sum(block.num_rows for block in batch.blocks), warnings=batch.warnings),
+        BatchRead(
+            rows=sum(block.num_rows for block in batch.blocks),
+            warnings=batch.warnings,
+            as_of=batch.as_of,
+        ),
         [Part(position=at, blocks=share.tolist()) for at, share in enumerate(shares)],
     )
 
@@ -129,4 +134,5 @@ def _join_parts(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     write_parquet(chain.from_iterable(blocks), out / files.LABELS)
     tallies = [each for part in parts for each in part.result_as(PartResult).tallies]
     model = store.model(store.jobs.source_of(job))
-    return Done(report_on(model, job.result_as(BatchRead).warnings, tallies))
+    read = job.result_as(BatchRead)
+    return Done(report_on(model, read.warnings, tallies, read.as_of))

@@ -2,13 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Form, Path
+from fastapi import APIRouter, BackgroundTasks, Form, Path, Query
 from fastapi.responses import StreamingResponse
 
 from app.routes.common import (
+    JOB_ID,
     LABELS_ANSWER,
+    Before,
     Format,
     IdempotencyKey,
+    Limit,
     OptionsField,
     Upload,
     Wait,
@@ -19,7 +22,7 @@ from app.routes.common import (
 )
 from app.routes.results import get_clusters
 from app.services import Shared, Workspace
-from app.views import BatchView
+from app.views import BatchPage, BatchView
 from models_store.job import Kind
 from peakmix.errors import PeakmixError
 from peakmix.options import batch_options
@@ -59,6 +62,29 @@ def create_batch(
     return BatchView.of(batch)
 
 
+@router.get("")
+def list_batches(
+    services: Shared,
+    workspace: Workspace,
+    limit: Limit = 50,
+    before: Before = None,
+    job_id: Annotated[
+        str | None, Query(pattern=JOB_ID, description="Only those that this job scored.")
+    ] = None,
+    model: Annotated[
+        str | None, Query(description="Only those of the jobs that this name has stood for.")
+    ] = None,
+) -> BatchPage:
+    """The workspace's batches, newest first."""
+    sources = None if job_id is None else {job_id}
+    if model is not None:
+        named = {each.job_id for each in services.store.names.history(workspace, model)}
+        sources = named & (sources or named)
+    found = services.store.jobs.page(workspace, limit + 1, before, _BATCH, sources)
+    views = list(map(BatchView.of, found[:limit]))
+    return BatchPage(batches=views, next=views[-1].id if len(found) > limit else None)
+
+
 @router.get("/{batch_id}")
 async def get_batch(
     batch_id: BatchId, services: Shared, workspace: Workspace, wait: Wait = 0
@@ -75,10 +101,9 @@ def get_batch_labels(
     batch = services.store.jobs.get(workspace, batch_id, _BATCH).require_success()
     try:
         job = services.store.jobs.get(workspace, str(batch.source_id))
-        names = [each.name for each in get_clusters(job, services).clusters]
+        names = get_clusters(job, services).names
     except PeakmixError:  # the job has been deleted
-        report = batch.result_as(BatchReport)
-        names = report.names or [f"Cluster {at}" for at in range(len(report.drift.shares))]
+        names = batch.result_as(BatchReport).names_by_id
     return labels_of(services, batch, names, format)
 
 

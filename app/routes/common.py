@@ -42,6 +42,9 @@ IdempotencyKey = Annotated[
         description="A repeat with the same key gives the same job.",
     ),
 ]
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most entries on the page.")]
+JOB_ID = "^[0-9a-f]{32}$"
+Before = Annotated[str | None, Query(pattern=JOB_ID, description="The `next` of the page before.")]
 Format = Annotated[Literal["csv", "parquet"], Query(description="Of the file.")]
 LABELS_ANSWER: dict[int | str, dict[str, object]] = {
     200: {"content": {"text/csv": {}, "application/vnd.apache.parquet": {}}}
@@ -83,7 +86,7 @@ def download(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingRe
     )
 
 
-def labels_of(services: Services, job: Job, names: list[str], form: str) -> StreamingResponse:
+def labels_of(services: Services, job: Job, names: dict[int, str], form: str) -> StreamingResponse:
     """A job's or a batch's labels with the clusters' `names`, streamed as CSV or as Parquet."""
     file = pyarrow.parquet.ParquetFile(
         pa.PythonFile(services.store.blobs.open(job.file(LABELS)), "r")

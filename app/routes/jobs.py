@@ -3,15 +3,17 @@
 import asyncio
 import shutil
 from tempfile import NamedTemporaryFile
-from typing import Annotated, Self
+from typing import Self
 
-from fastapi import APIRouter, BackgroundTasks, Query, Response
+from fastapi import APIRouter, BackgroundTasks, Response
 from pydantic import BaseModel, Field, model_validator
 
 from app.pooled import inspect_file
 from app.routes.common import (
+    Before,
     IdempotencyKey,
     JobId,
+    Limit,
     OptionsField,
     Upload,
     Wait,
@@ -22,26 +24,48 @@ from app.routes.common import (
 from app.routes.results import get_clusters
 from app.services import Shared, Workspace
 from app.views import JobPage, JobView
-from models_store.job import MODEL_KINDS
+from models_store.job import MODEL_KINDS, Job
+from models_store.payloads import FitResult
 from models_store.upkeep import NO_GPU
 from peakmix.errors import PeakmixError
-from peakmix.options import ClusterCount, ViewId, parse_options, unknown_view
+from peakmix.options import (
+    ClusterCount,
+    Options,
+    Share,
+    ViewId,
+    inherit,
+    parse_options,
+    unknown_view,
+)
 from peakmix.results.table import Inspection
 
 router = APIRouter(tags=["Jobs"])
 
 
 class Recut(BaseModel, extra="forbid", json_schema_extra={"examples": [{"k": 5}, {"view": 1}]}):
-    """What to publish. Give `k`, `view` or both."""
+    """What to publish. Give any of these."""
 
-    k: ClusterCount | None = Field(None, description="Default: the view's own.")
+    k: ClusterCount | None = Field(None, description="Or `[min, max]`. Default: the view's own.")
+    min_share: Share | None = Field(None, description="As for a fit. Default: the job's own.")
     view: ViewId | None = Field(None, description="An id from `views`. Default: the job's own.")
 
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:
-        if self.k is None and self.view is None:
-            raise ValueError("Give `k`, `view` or both.")
+        if not self.model_dump(exclude_none=True):
+            raise ValueError("Give `k`, `min_share` or `view`.")
         return self
+
+
+def _fit_options(
+    field: OptionsField, services: Shared, workspace: str
+) -> tuple[Options, Job | None]:
+    """With what they inherit, and the job that they start from."""
+    given = parse_options(options_text(field))
+    if given.start_from is None:
+        return given, None
+    earlier = services.store.either(workspace, given.start_from)
+    given = given.model_copy(update={"start_from": earlier.id})
+    return inherit(given, earlier.result_as(FitResult).options), earlier
 
 
 @router.post("/jobs", status_code=202)
@@ -55,11 +79,17 @@ def create_job(
     idempotency_key: IdempotencyKey = None,
 ) -> JobView:
     """Upload a file, and start to cluster it."""
-    given = parse_options(options_text(options))
+    given, earlier = _fit_options(options, services, workspace)
     if given.device == "cuda" and not any(services.store.leases.live_workers()):
         raise PeakmixError(NO_GPU.code, NO_GPU.message)
     job = services.store.jobs.submit(
-        workspace, "fit", file.file, filename_of(file), given, idempotency_key or None
+        workspace,
+        "fit",
+        file.file,
+        filename_of(file),
+        given,
+        idempotency_key or None,
+        earlier.id if earlier else None,
     )
     after.add_task(services.broker.wake)
     response.headers["Location"] = f"/jobs/{job.id}"
@@ -67,14 +97,16 @@ def create_job(
 
 
 @router.post("/inspect")
-async def inspect(file: Upload, services: Shared, options: OptionsField = None) -> Inspection:
+async def inspect(
+    file: Upload, services: Shared, workspace: Workspace, options: OptionsField = None
+) -> Inspection:
     """See how a file would be read, with no fit. Nothing is stored."""
-    given = parse_options(options_text(options))
+    given, earlier = await asyncio.to_thread(_fit_options, options, services, workspace)
     with NamedTemporaryFile(prefix="peakmix-") as copy:
         await asyncio.to_thread(shutil.copyfileobj, file.file, copy, 1 << 20)
         copy.flush()
         return await services.slow_pool.call(
-            inspect_file, services.store.settings, copy.name, given
+            inspect_file, services.store.settings, copy.name, given, earlier
         )
 
 
@@ -82,10 +114,8 @@ async def inspect(file: Upload, services: Shared, options: OptionsField = None) 
 def list_jobs(
     services: Shared,
     workspace: Workspace,
-    limit: Annotated[int, Query(ge=1, le=1000, description="The most jobs on the page.")] = 50,
-    before: Annotated[
-        str | None, Query(pattern="^[0-9a-f]{32}$", description="The `next` of the page before.")
-    ] = None,
+    limit: Limit = 50,
+    before: Before = None,
 ) -> JobPage:
     """The workspace's jobs, newest first."""
     found = services.store.jobs.page(workspace, limit + 1, before)
@@ -107,7 +137,7 @@ def cancel_job(job_id: JobId, services: Shared, workspace: Workspace) -> JobView
 
 @router.delete("/jobs/{job_id}", status_code=204)
 def delete_job(job_id: JobId, services: Shared, workspace: Workspace) -> None:
-    """Remove a job with all its data. Its re-cuts live on."""
+    """Remove a job with all its data. Its re-cuts and refits live on."""
     services.store.jobs.delete(workspace, job_id, MODEL_KINDS)
     services.models.changed()
 
@@ -116,12 +146,16 @@ def delete_job(job_id: JobId, services: Shared, workspace: Workspace) -> None:
 def recut_job(
     job_id: JobId, body: Recut, services: Shared, workspace: Workspace, after: BackgroundTasks
 ) -> JobView:
-    """Start a new job that publishes another view or another `k`, with no retraining."""
+    """Start a new job that publishes another `k`, `min_share` or view, with no retraining."""
     source = services.store.jobs.get(workspace, job_id).require_success()
     views = get_clusters(source, services).views
     view = views[0] if body.view is None else {each.id: each for each in views}.get(body.view)
     if view is None:
         raise unknown_view(body.view, sorted(each.id for each in views))
-    job = services.store.jobs.submit_recut(workspace, job_id, body.k or view.k, view.id)
+    before = source.given
+    k = body.k or (before.k if isinstance(before.k, tuple) else None)
+    changes = body.model_dump(exclude_none=True) | {"view": view.id, "k": k}
+    options = before.model_copy(update=changes).checked()
+    job = services.store.jobs.submit_recut(workspace, job_id, options)
     after.add_task(services.broker.wake)
     return JobView.of(job)

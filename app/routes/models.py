@@ -2,12 +2,13 @@
 
 import asyncio
 from contextlib import suppress
+from itertools import groupby
 from typing import Annotated
 
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field
 
-from app.pooled import map_old_to_new
+from app.pooled import compare_jobs
 from app.services import Shared, Workspace
 from models_store.names import History, Version
 from peakmix.errors import PeakmixError
@@ -46,7 +47,7 @@ class Switch(NamedModel):
     """A name that has just been pointed at a job."""
 
     mapping: list[Move] = Field(
-        description="Empty for a new name, or if the models share no column."
+        description="Each old cluster's largest move. Empty for a new name, or unlike models."
     )
 
 
@@ -92,7 +93,9 @@ async def point_model_name(
                 await asyncio.to_thread(store.jobs.get, workspace, each)
                 for each in (view.previous_job_id, view.job_id)
             ]
-            mapping = await services.table_pool.call(map_old_to_new, store.settings, old, new)
+            found = await services.table_pool.call(compare_jobs, store.settings, old, new, old)
+            by_old = groupby(found.moves if found else (), key=lambda move: move.old)
+            mapping = [next(moves) for _, moves in by_old]
     return Switch(**dict(view), mapping=mapping)
 
 

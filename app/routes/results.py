@@ -8,16 +8,17 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, StringConstraints
 
-from app.pooled import lay_out_map
+from app.pooled import compare_jobs, lay_out_map
 from app.routes.common import LABELS_ANSWER, Format, JobId, download, labels_of
 from app.services import Shared, Workspace
 from models_store.job import Job, not_found
 from models_store.payloads import FitResult
 from peakmix.columns.registry import TYPES
+from peakmix.errors import PeakmixError
 from peakmix.fitting import files
 from peakmix.fitting.files import preview_name
 from peakmix.model.model import with_names
-from peakmix.results.clusters import Cluster, Clusters
+from peakmix.results.clusters import Cluster, Clusters, Comparison
 from peakmix.results.plots import DecisionGraph, Distributions, Map
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["Results"])
@@ -54,20 +55,32 @@ def rename_cluster(
 ) -> Cluster:
     """Assignments and the exported model use the new name from now on."""
     clusters = _stored(job, services)
-    if not 0 <= cluster < clusters.k:
+    if cluster not in clusters.names:
         raise not_found("cluster", cluster)
-    services.store.names.rename_cluster(
-        job, cluster, body.name, [each.name for each in clusters.clusters]
-    )
+    services.store.names.rename_cluster(job, cluster, body.name, clusters.names)
     services.models.changed()
-    return with_names(clusters, {cluster: body.name}).clusters[cluster]
+    return with_names(clusters, {cluster: body.name}).clusters[list(clusters.names).index(cluster)]
 
 
 @router.get("/labels", response_class=StreamingResponse, responses=LABELS_ANSWER)
 def get_labels(job: Finished, services: Shared, format: Format = "csv") -> StreamingResponse:
-    """In input order: `row` (from 1), any identifiers, `cluster`, `distance`, `outlier`, `name`."""
-    names = [each.name for each in get_clusters(job, services).clusters]
-    return labels_of(services, job, names, format)
+    """In order: `row`, identifiers, `cluster`, `distance`, `outlier`, `name`, `probability`."""
+    return labels_of(services, job, get_clusters(job, services).names, format)
+
+
+@router.get("/comparison")
+async def get_comparison(
+    job: Finished,
+    services: Shared,
+    old: Annotated[str, Query(description="The id of a job, or the name of a model.")],
+) -> Comparison:
+    """Where the clusters of another job go in this one, on a sample of this one's rows."""
+    other = await asyncio.to_thread(services.store.either, job.workspace, old)
+    owner = other if job.expired_at else job
+    found = await services.table_pool.call(compare_jobs, services.store.settings, other, job, owner)
+    if found is None:
+        raise PeakmixError("not_comparable", "The two models share no column.")
+    return found
 
 
 @router.get(

@@ -54,7 +54,7 @@ function describe(assignment, result) {
     h("h3", {}, swatch(cluster), `Cluster ${cluster} · ${name}`),
     outcomeLines(assignment.outcome, result.outcome).map((line) => h("p", { className: "outcome" }, line)),
     h("p", {}, `It lies further out than ${percentile}% of the cluster's members. `,
-      second !== null && `The runner-up is ${second} · ${result.clusters[second].name}, by a margin of ${number(margin)}.`),
+      second !== null && `The runner-up is ${second} · ${assignment.runner_up_name}, by a margin of ${number(margin)}.`),
     notices(outlier ? [{ message: "This record is an outlier: it is unlike the rows that were clustered." }, ...assignment.warnings] : assignment.warnings),
     reasons.length > 0 && [h("strong", {}, "Reasons"), h("ol", {}, reasons.map(reason))],
   ];

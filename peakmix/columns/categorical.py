@@ -1,6 +1,6 @@
 """Levels that have no order."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.levelled import Levelled
 from peakmix.columns.base.profile import ColumnProfile, Groups
 from peakmix.columns.base.slots import OneHot, Scaled, Style
-from peakmix.formats.cells import ALWAYS_MISSING
+from peakmix.columns.base.tally import MOST_KEPT
+from peakmix.formats.cells import ALWAYS_MISSING, fold
 from peakmix.results.clusters import Trait
 from peakmix.runtime.arrays import Floats, Values
 
@@ -44,6 +45,12 @@ class Categorical(Levelled, frozen=True):
         """A tick and a blank are two categories."""
         return len(self.levels) + bool(self.missing) < 2
 
+    def following(self, earlier: Self) -> Self:
+        """New levels come after the earlier ones."""
+        new = [level for level in self.levels if fold(level) not in earlier.known]
+        levels = (earlier.levels + new)[: max(MOST_KEPT, len(earlier.levels))]
+        return super().following(earlier).changed(levels=levels, rare_levels=self.rare_levels)
+
     @property
     def lacked(self) -> str:
         """Only the commonest levels of many are listed."""
@@ -64,7 +71,7 @@ class Categorical(Levelled, frozen=True):
         counts = groups.counts(np.fmax(values, -2).astype(np.intp) + 2, len(codes))
         sizes, totals = groups.sizes[:, None], counts.sum(axis=0)
         inside, whole = counts / sizes, totals / totals.sum()
-        outside = (totals - counts) / np.maximum(totals.sum() - sizes, 1)
+        outside = (totals - counts) / np.maximum(totals.sum() - sizes, 1e-6)
         effects = _arc(inside) - _arc(outside)
         effects[:, 1] = counts[:, 1] = 0  # rare categories are pooled, and have no name
         best, commonest = effects.argmax(axis=1), self.shown(codes[counts.sum(axis=0).argmax()])

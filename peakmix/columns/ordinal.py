@@ -1,11 +1,12 @@
 """Levels that have an order."""
 
 import math
+from typing import Self
 
 import numpy as np
 
 from peakmix.columns.base.clues import Clues
-from peakmix.columns.base.column import Settled
+from peakmix.columns.base.column import UNREADABLE, Settled
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.levelled import Levelled
 from peakmix.columns.base.measure import Measure
@@ -51,6 +52,11 @@ class Ordinal(Levelled, Measure, frozen=True):
                 f"{listed(unlisted)}. Add them to `levels` or to `missing`.",
             )
         return fields | {"levels": given}, None
+
+    def following(self, earlier: Self) -> Self:
+        """With its own order, if it has a level that the earlier one has no place for."""
+        placed = all(earlier.value(level) != UNREADABLE for level in self.levels)
+        return super().following(earlier) if placed else self
 
     @property
     def expected(self) -> str:

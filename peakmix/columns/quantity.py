@@ -11,11 +11,13 @@ from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.column import Settled
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.evidence import Evidence, Sign
+from peakmix.columns.base.scalar import Scalar
 from peakmix.columns.numeric import Numeric
 from peakmix.formats.cells import LONGEST_VALUE
 from peakmix.formats.header import number_in
 from peakmix.formats.numbers import CURRENCY, parse_number
 from peakmix.options import ColumnType
+from peakmix.runtime.arrays import Values
 
 _BOUND = r"(?:[<>]=?|[≤≥~≈]|ca?\.|about|approx\.?|under|over|less than|more than) ?"
 _UNIT = r"(?:[a-zµμ°º²³/]|[а-я])+(?:[23]|\.| [a-z]+)?"
@@ -75,6 +77,11 @@ class Quantity(Numeric, frozen=True):
         numbers.finish(len(bare))
         mark, doubt = conventions.decimal(clues.name, numbers)
         return {"decimal": mark, "unit": _unit(clues.evidence)}, doubt
+
+    def carried(self, other: Scalar, values: Values) -> Values:
+        """From the other's unit."""
+        unit = other.unit if isinstance(other, Quantity) else self.unit
+        return super().carried(other, values) * (_factor(unit, self.unit) or 1)
 
     @property
     def expected(self) -> str:

@@ -104,7 +104,7 @@ class Branch(Stored, frozen=True):
         return np.asarray(points)
 
 
-Layout = Literal["groups", "shapes", "kinds", "continuum", "none"]
+Layout = Literal["groups", "shapes", "kinds", "continuum", "guided", "none"]
 
 
 class Embedding(Stored, frozen=True):
@@ -118,6 +118,8 @@ class Embedding(Stored, frozen=True):
     """What kind of structure the points were seen to have, which decides how they are cut."""
     turn: Array | None = None
     """A linear map of the branches' output."""
+    blind_turns: Array | None = None
+    """Where an outcome shaped `turn`: for each fold of the rows, one that never saw that fold."""
     remote: RemoteGroups | None = None
     """Small groups far from the rest, each of which adds a last dimension."""
 
@@ -134,6 +136,8 @@ class Embedding(Stored, frozen=True):
 
     def by_half(self, rows: Rows, number: int) -> Floats:
         """The points, as half of the networks see them. Four numbers give four different halves."""
+        if self.blind_turns is not None:
+            return self.blind_to(number)(rows)
         branch = self.branches[0]
         if not branch.layers or not branch.readouts or (count := len(branch.readouts[0])) < 2:
             return self(rows)
@@ -147,7 +151,13 @@ class Embedding(Stored, frozen=True):
             changes["offset"] = branch.offset + loose(self.inputs(rows)).mean(axis=0)
         return self.model_copy(update={"branches": [branch.model_copy(update=changes)]})(rows)
 
+    def blind_to(self, fold: int) -> "Embedding":
+        """As it would be, had the outcomes of one fold been unknown."""
+        turns = self.blind_turns
+        return self if turns is None else self.model_copy(update={"turn": turns[fold]})
+
     def then(self, matrix: Floats) -> "Embedding":
         """This embedding, followed by a linear map."""
         turn = matrix if self.turn is None else self.turn @ matrix
-        return self.model_copy(update={"turn": turn.astype(np.float32)})
+        blind = None if self.blind_turns is None else (self.blind_turns @ matrix).astype(np.float32)
+        return self.model_copy(update={"turn": turn.astype(np.float32), "blind_turns": blind})

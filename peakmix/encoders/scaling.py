@@ -64,6 +64,26 @@ class Scaler(Stored, frozen=True):
             out.reshape(-1)[slots + np.arange(0, out.size, len(cold))[:, None]] = hot[slots]
         return out[:, :-1]
 
+    def stretched(self, values: Values, columns: Sequence[Scalar]) -> "Scaler":
+        """For a later table: its numbers are not clipped away, and its new levels are unseen."""
+        low, high = self.low.copy(), self.high.copy()
+        for slot, at in enumerate(self.numeric):
+            if len(known := values[~np.isnan(values[:, at]), at]):
+                least, most = np.quantile(known, [0.01, 0.99])
+                slack = (most - least) / 4
+                low[slot], high[slot] = min(low[slot], least - slack), max(high[slot], most + slack)
+        parts = np.split(self.slot_of_code, self.first_code[1:] - 2)
+        for place, at in enumerate(self.categorical):
+            more = max(0, columns[at].code_count + 2 - len(parts[place]))
+            parts[place] = np.pad(parts[place], (0, more), constant_values=parts[place][1])
+        firsts = np.cumsum([0, *map(len, parts)])[: len(self.categorical)] + 2
+        changes = {"slot_of_code": np.concatenate(parts), "first_code": firsts}
+        return Scaler(
+            **{n: getattr(self, n) for n in Scaler.model_fields}
+            | changes
+            | {"low": low, "high": high}
+        )
+
 
 def fit_scaler(values: Values, columns: Sequence[Scalar], style: Style) -> Scaler:
     """Ask each column how it is encoded, and lay the answers out to be applied all at once."""

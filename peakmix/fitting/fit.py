@@ -6,11 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
-from peakmix.errors import PeakmixError
+from peakmix.errors import Notice, PeakmixError, quoted
 from peakmix.fitting import files
+from peakmix.fitting.guiding import draw_guide, folds_of
 from peakmix.fitting.publish import Fitted, publish
+from peakmix.fitting.sampling import draw_sample, rank
+from peakmix.fitting.succession import precedent_of
 from peakmix.fitting.trained import Trained
 from peakmix.fitting.workset import Workset
 from peakmix.formats.opening import open_archive
@@ -20,75 +21,101 @@ from peakmix.methods.registry import method_of
 from peakmix.methods.survey import Grouping, Survey
 from peakmix.model.model import Model
 from peakmix.options import Options, parse_options
-from peakmix.runtime.arrays import Indexes
 from peakmix.runtime.context import Context
 from peakmix.runtime.devices import choose_device
-from peakmix.runtime.progress import Progress
 from peakmix.runtime.threads import serial_blas
 from peakmix.scoring.score import score_rows
-from peakmix.tables.reading import read_for_fit
-from peakmix.tables.sample import Ranked, rows_at
+from peakmix.tables.reading import Table, read_for_fit
+from peakmix.tables.sample import rows_at
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import Rows
+from peakmix.tables.weights import weights_of
 
 _LEAST_ROWS = 5  # a density needs neighbours
 
 
-def fit(data: Any, options: Options, folder: Path, context: Context) -> Fitted:
-    """Cluster a path or a table in memory. `folder` receives the model and its files."""
+def fit(
+    data: Any, options: Options, folder: Path, context: Context, earlier: Model | None = None
+) -> Fitted:
+    """Cluster a path or a table in memory. `folder` receives the model and its files.
+
+    A refit gives the `earlier` model, and options that have inherited that model's.
+    """
     choose_device(options.device)  # refuses a missing GPU before the file is read
+    precedent = precedent_of(earlier, options) if earlier else None
     with TemporaryDirectory(prefix="peakmix-") as scratch, serial_blas():
+        reading = context.within(0, 0.4)
         table = read_for_fit(
-            data, options, folder / files.BLOCKS, Path(scratch), context.within(0, 0.4)
+            data, options, folder / files.BLOCKS, Path(scratch), reading, precedent
         )
-        ranked = Ranked.of(table.blocks, table.schema.with_role("feature"))
-        _check_size(options.k, table.schema.rows, len(ranked.firsts))
-        chosen, sample = draw_sample(ranked, options, context.within(0.4, 0.7).progress)
-        method = method_of(options)
-        survey = method.survey(sample)
-        workset = Workset(
-            order=ranked.order,
-            distinct=len(ranked.firsts),
-            sample=chosen,
-            survey=survey,
-            warnings=table.warnings + method.warnings(len(chosen), table.schema.rows),
-        )
-        (folder / files.WORKSET).write_bytes(workset.to_bytes())
-        trained = Trained(table.schema, table.featurizers, table.blocks, workset, sample, survey)
+        trained = _train(table, options, earlier, context.within(0.4, 0.7))
+        (folder / files.WORKSET).write_bytes(trained.workset.to_bytes())
         fitted = publish(trained, options, folder, context.within(0.7, 1), table.embedder.open_file)
         return replace(fitted, unusable=table.embedder.unusable)
 
 
-def draw_sample(ranked: Ranked, options: Options, progress: Progress) -> tuple[Indexes, Sample]:
-    """An even sample and its rows' positions. Rows of any remote group join it."""
+def _train(table: Table, options: Options, earlier: Model | None, context: Context) -> Trained:
+    schema, weights = table.schema, weights_of(table.schema, table.blocks)
+    every = rank(schema, table.blocks, weights, options.guide)
+    ranked = every if weights is None else every.among(weights > 0)
+    if earlier and {column.name for column in ranked.features} == set(earlier.feature_names):
+        ranked = replace(ranked, features=schema.named(earlier.feature_names))
+    _check_size(options, len(ranked.order), len(ranked.firsts))
+    chosen, sample = draw_sample(ranked, options, context.progress, weights)
+    if options.guide:
+        folds = folds_of(table.blocks, ranked.features, every.order)
+        sample = replace(sample, guide=draw_guide(schema, ranked, weights, folds))
     method = method_of(options)
-    chosen = ranked.choose(method.params.sample_rows)
-    rows = rows_at(ranked.blocks, chosen, ranked.features)
-    remote, joining = method.find_remote(ranked, rows.values)
-    if len(joining := joining[~np.isin(joining, chosen)]):
-        chosen = np.r_[chosen, joining]
-        rows = rows_at(ranked.blocks, chosen, ranked.features)
-    device = choose_device(options.device)
-    return chosen, Sample(rows, ranked.features, options.seed, device, progress, remote)
+    survey = method.survey(sample)
+    warnings = table.warnings + method.warnings(len(chosen), schema.rows)
+    if options.outcome is not None and not schema.with_role("outcome"):
+        message = f"The file lacks the outcome {quoted(options.outcome)}; there are no rates."
+        warnings.append(Notice(code="missing_column", message=message))
+    workset = Workset(
+        order=every.order,
+        distinct=len(ranked.firsts),
+        sample=chosen,
+        weights=sample.weights,
+        survey=survey,
+        warnings=warnings,
+    )
+    return Trained(
+        schema, table.featurizers, table.blocks, weights, workset, sample, survey, earlier
+    )
 
 
 def recut(
-    model: Model, k: int, view: int, folder: Path, context: Context, upload: Path | None = None
+    model: Model, asked: Options, folder: Path, context: Context, upload: Path | None = None
 ) -> Fitted:
-    """Publish a view of an earlier fit with `k` clusters. `folder` must hold its working set.
+    """Publish a fit again, with the `k`, `min_share` and `view` that are `asked`.
 
-    The `upload`, if it is still at hand, supplies the previews of the new examples.
+    `folder` must hold its working set. With no `k`, the view's own clusters are the start. The
+    `upload`, if it is still at hand, supplies the previews of the new examples.
     """
     workset = Workset.from_bytes((folder / files.WORKSET).read_bytes())
-    _check_size(k, model.table.rows, workset.distinct)
+    _check_size(asked, model.table.rows, workset.distinct)
     blocks, before = Spool(folder / files.BLOCKS), parse_options(model.options)
     rows = rows_at(blocks, workset.sample, model.features)
     survey = workset.survey or _survey_of(model, rows)
-    options = before.model_copy(update={"k": k, "view": view, "device": "auto"})
+    changes = asked.model_dump(include={"k", "min_share", "view"})
+    options = before.model_copy(update=changes | {"device": "auto"})
     device = choose_device(options.device)
-    sample = Sample(rows, model.features, options.seed, device, context.progress, survey.remote)
-    standing = model.score if (k, view) == (model.clusters.k, before.view) else None
-    trained = Trained(model.table, model.featurizers, blocks, workset, sample, survey, standing)
+    sample = Sample(
+        rows, model.features, options.seed, device, context.progress, survey.remote, workset.weights
+    )
+    unchanged = (asked.k, asked.min_share) == (model.clusters.k, before.min_share)
+    stands = asked.view == before.view and (unchanged or asked.k is None or before.start_from)
+    trained = Trained(
+        model.table,
+        model.featurizers,
+        blocks,
+        weights_of(model.table, blocks),
+        workset,
+        sample,
+        survey,
+        earlier=model if before.start_from else None,
+        standing=model.score if stands else None,
+    )
     open_file = partial(read_cell, open_archive(upload, context.limits)) if upload else None
     with serial_blas():
         return publish(trained, options, folder, context, open_file)
@@ -102,8 +129,8 @@ def _survey_of(model: Model, rows: Rows) -> Survey:
     return Survey(learned=embedding, layout=embedding.layout, views=[view], scores=scores)
 
 
-def _check_size(k: int | None, rows: int, distinct: int) -> None:
-    if k and k > distinct:
+def _check_size(options: Options, rows: int, distinct: int) -> None:
+    if (k := options.bounds[0]) > distinct:
         message = (
             f"k is {k}, but the number of distinct rows is only {distinct:,}. Choose a smaller k."
         )

@@ -1,6 +1,6 @@
 """From a survey to a model and its files: centre, label, describe, write."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,22 +9,30 @@ from peakmix.columns.base.scalar import scalars_of
 from peakmix.errors import Notice
 from peakmix.fitting import files
 from peakmix.fitting.centering import Centered, center
+from peakmix.fitting.guiding import blind_labels
 from peakmix.fitting.labelling import Labelled, label_rows
 from peakmix.fitting.previews import write_previews
+from peakmix.fitting.succession import comparison, next_id, placed_by, probes
 from peakmix.fitting.trained import Trained
 from peakmix.media.files import Opener
 from peakmix.methods.registry import method_of
 from peakmix.model.description import Description
 from peakmix.model.model import Baseline, Model
 from peakmix.options import Options
+from peakmix.peaks.refine import means_of
 from peakmix.profiles.describe import Profile, describe
 from peakmix.profiles.members import Members
 from peakmix.profiles.plots import decision_graph, map_points
 from peakmix.profiles.quality import assess
+from peakmix.profiles.rates import with_rates
 from peakmix.profiles.views import other_views
-from peakmix.results.clusters import Clusters, View
+from peakmix.results.clusters import Clusters, Comparison, View
 from peakmix.results.table import UnusableFile
 from peakmix.runtime.context import Context
+from peakmix.scoring.labels import finished, write_parquet
+from peakmix.scoring.probability import odds_for, odds_of
+from peakmix.tables.sample import rows_at
+from peakmix.tables.typed import whole_column
 
 
 @dataclass(frozen=True)
@@ -45,34 +53,62 @@ def publish(
     """`open_file` gives the media from which the examples' previews are made."""
     context.progress("finding peaks", 0)
     centered = center(trained, options)
-    labelled = label_rows(trained, centered, folder / files.LABELS, context.within(0.3, 0.9))
+    labelled = label_rows(trained, centered, context.within(0.3, 0.9))
     context.progress("describing", 0.9)
     members = Members.draw(
-        trained.table, trained.blocks, trained.workset.order, labelled.labels, labelled.distances
+        trained.table,
+        trained.blocks,
+        trained.workset.order,
+        labelled.labels,
+        labelled.distances,
+        trained.weights,
     )
-    profile = _profile(trained, centered, labelled, members, options.view)
-    model = _model(trained, labelled, profile, settled := _settled(trained, centered, options))
+    profile = _profile(trained, centered, labelled, members, options)
+    settled = _settled(trained, centered, options)
+    model = _model(trained, centered, labelled, profile, settled)
     (folder / files.MODEL).write_bytes(model.to_bytes())
+    parts = (finished(part, model.ids, odds_of(model)) for part in labelled.parts)
+    write_parquet(parts, folder / files.LABELS)
     _write_results(trained, centered, labelled, profile, folder)
     write_previews(members, open_file, folder / files.PREVIEWS, context.limits)
-    warnings = profile.warnings(options.k is not None, centered.cut.embedding.layout)
+    asked = options.k is not None or (trained.earlier is not None and members.k > 1)
+    warnings = profile.warnings(asked, centered.cut.embedding.layout)
     return Fitted(model, settled, profile.clusters, trained.workset.warnings + warnings)
 
 
 def _profile(
-    trained: Trained, centered: Centered, labelled: Labelled, members: Members, view: int
+    trained: Trained, centered: Centered, labelled: Labelled, members: Members, options: Options
 ) -> Profile:
+    sample, earlier, view = trained.sample, trained.earlier, options.view
     of_sample = labelled.labels[trained.workset.sample]
-    assessment = assess(centered.cut, trained.sample, centered.space, of_sample)
-    profile = describe(members, assessment, centered.cut.scores)
-    own = View.of(view, members.k, profile.clusters.influence)
-    profile.clusters.views = [own, *other_views(trained.survey, trained.sample, of_sample, view)]
-    return profile
+    assessment = assess(centered.cut, sample, centered.space, of_sample)
+    names = earlier.cluster_names if earlier else {}
+    profile = describe(members, assessment, centered.cut.scores, labelled.ids.tolist(), names)
+    blind = blind_labels(trained, labelled.scorer) if options.guide else None
+    clusters = with_rates(profile.clusters, members, blind)
+    own = View.of(view, members.k, clusters.influence)
+    clusters.views = [own, *other_views(trained.survey, sample, of_sample, view)]
+    clusters.comparison = _comparison(earlier, trained, labelled, clusters) if earlier else None
+    return replace(profile, clusters=clusters)
+
+
+def _comparison(
+    earlier: Model, trained: Trained, labelled: Labelled, clusters: Clusters
+) -> Comparison | None:
+    chosen, columns = probes(trained.workset), trained.sample.columns
+    before = placed_by(
+        earlier, rows_at(trained.blocks, chosen, columns), columns, trained.featurizers
+    )
+    if before is None:
+        return None
+    old, new = earlier.cluster_names, clusters.names
+    kept = {number: number for number in old.keys() & new.keys()}
+    return comparison(earlier.ids[before], labelled.ids[labelled.labels[chosen]], old, new, kept)
 
 
 def _settled(trained: Trained, centered: Centered, options: Options) -> Options:
     chosen = {
-        "k": centered.scorer.centers.k,
+        "k": options.k or centered.scorer.centers.k,
         "device": centered.space.device.type,
         "params": method_of(options).params.model_dump() | centered.cut.settled,
         "table": trained.table.conventions,
@@ -80,9 +116,11 @@ def _settled(trained: Trained, centered: Centered, options: Options) -> Options:
     return options.model_copy(update=chosen)
 
 
-def _model(trained: Trained, labelled: Labelled, profile: Profile, options: Options) -> Model:
+def _model(
+    trained: Trained, centered: Centered, labelled: Labelled, profile: Profile, options: Options
+) -> Model:
     typical = [profile.columns[column.name].typical for column in trained.sample.scalars]
-    fitted = scalars_of(trained.table.with_role("feature"))
+    description = Description.model_validate(profile.clusters)
     return Model(
         options=options.model_dump(),
         table=trained.table,
@@ -91,22 +129,40 @@ def _model(trained: Trained, labelled: Labelled, profile: Profile, options: Opti
         score=labelled.scorer,
         percentiles=labelled.percentiles,
         typical=np.array(typical).reshape(-1, profile.clusters.k).T,
-        baseline=[Baseline(**dict(profile.columns[each.name].distribution)) for each in fitted],
+        baseline=_baseline(trained, profile),
         outlier_share=labelled.outlier_share,
         blank_rows=labelled.blank_rows,
-        clusters=Description.model_validate(profile.clusters),
+        clusters=description,
+        means=means_of(labelled.labels[trained.workset.sample], centered.space.points),
+        odds=odds_for(description, labelled.scorer.embedding.layout),
+        next_id=max(next_id(trained.earlier), int(labelled.ids[-1]) + 1),
     )
+
+
+def _baseline(trained: Trained, profile: Profile) -> list[Baseline]:
+    """Drift compares rows with rows, so weights play no part in it."""
+    baseline = []
+    for column in scalars_of(trained.table.with_role("feature")):
+        bins = Baseline(**dict(profile.columns[column.name].distribution))
+        if trained.weights is not None:
+            counts = np.bincount(
+                bins.of(whole_column(trained.blocks, column.name)), None, len(bins.bins)
+            )
+            bins = bins.model_copy(update={"overall": (counts / counts.sum()).tolist()})
+        baseline.append(bins)
+    return baseline
 
 
 def _write_results(
     trained: Trained, centered: Centered, labelled: Labelled, profile: Profile, folder: Path
 ) -> None:
-    sample, searched = trained.workset.sample, centered.cut.searched
+    sample, searched, ids = trained.workset.sample, centered.cut.searched, labelled.ids
     rows, labels = labelled.row_numbers[sample], labelled.labels[sample]
-    (folder / files.MAP_POINTS).write_bytes(map_points(centered.space, rows, labels).to_bytes())
+    points = map_points(centered.space, rows, labels, ids)
+    (folder / files.MAP_POINTS).write_bytes(points.to_bytes())
     for name, result in {
         files.CLUSTERS: profile.clusters,
-        files.GRAPH: decision_graph(centered.cut, rows[searched], labels[searched]),
+        files.GRAPH: decision_graph(centered.cut, rows[searched], ids[labels[searched]]),
         files.DISTRIBUTIONS: profile.distributions,
     }.items():
         (folder / name).write_bytes(result.model_dump_json().encode())

@@ -7,7 +7,8 @@ from peakmix.fitting.workset import Workset
 from peakmix.media.featurizer import Featurizer
 from peakmix.methods.base import Sample
 from peakmix.methods.survey import Survey
-from peakmix.model.model import Scorer
+from peakmix.model.model import Model, Scorer
+from peakmix.runtime.arrays import Values
 from peakmix.tables.schema import Schema
 from peakmix.tables.spool import Spool
 
@@ -19,8 +20,12 @@ class Trained:
     table: Schema
     featurizers: Mapping[str, Featurizer]
     blocks: Spool
+    weights: Values | None
+    """Of every row."""
     workset: Workset
     sample: Sample
     survey: Survey
+    earlier: Model | None = None
+    """The model whose clusters hand on their ids and names."""
     standing: Scorer | None = None
-    """A re-cut that asks for the clusters it has keeps their centres, whatever machine it is on."""
+    """A re-cut that starts from the clusters it has keeps their centres, on whatever machine."""

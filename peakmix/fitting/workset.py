@@ -13,6 +13,8 @@ class Workset(Stored, frozen=True):
     distinct: int
     sample: Array
     """The positions of the rows that were fitted."""
+    weights: Array | None = None
+    """What each of those stands for, if the table has weights."""
     survey: Survey | None = None
     """Format 1 has none, and only its model's embedding."""
     warnings: list[Notice]

@@ -18,10 +18,23 @@ from peakmix.methods.survey import Survey
 from peakmix.peaks.centers import Centers
 from peakmix.peaks.density import Peaks
 from peakmix.results.plots import KneeRound
-from peakmix.runtime.arrays import Indexes, Values
+from peakmix.runtime.arrays import Floats, Indexes, Values
 from peakmix.runtime.progress import Progress
 from peakmix.tables.sample import Ranked
 from peakmix.tables.typed import Rows
+
+FOLDS = 5  # each judge then learns from four fifths of the rows, and is nearly the model
+
+
+@dataclass(frozen=True)
+class Guide:
+    """Rows whose outcome may shape the embedding."""
+
+    rows: Rows
+    targets: Floats
+    """A column for each class, or one of ranks."""
+    folds: Indexes
+    weights: Values
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,9 @@ class Sample:
     device: torch.device
     progress: Progress
     remote: RemoteGroups | None = None
+    weights: Values | None = None
+    """What each row stands for. Rows are drawn by weight, so these mostly differ little."""
+    guide: Guide | None = None
 
     @property
     def scalars(self) -> list[Scalar]:
@@ -60,7 +76,9 @@ class Sample:
         """Without the rows of remote groups."""
         if not self.remote:
             return self
-        return replace(self, rows=self.rows.take(self.remote_group() < 0), remote=None)
+        kept = self.remote_group() < 0
+        weights = None if self.weights is None else self.weights[kept]
+        return replace(self, rows=self.rows.take(kept), remote=None, weights=weights)
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,40 @@ class StoredView(_Record, frozen=True):
     columns: list[str]
 
 
+class StoredMove(_Record, frozen=True):
+    """Of some rows, from an earlier model's cluster to one of this."""
+
+    old: int
+    new: int
+    share: float
+
+
+class StoredName(_Record, frozen=True):
+    """Of one cluster."""
+
+    id: int
+    name: str
+
+
+class StoredComparison(_Record, frozen=True):
+    """With the model that this one started from."""
+
+    rows: int
+    kept: float
+    moves: list[StoredMove]
+    appeared: list[StoredName]
+    gone: list[StoredName]
+
+
+class StoredLift(_Record, frozen=True):
+    """Of guided clusters."""
+
+    rows: int
+    auc: float | None
+    low: float | None
+    high: float | None
+
+
 class Description(_Record, frozen=True):
     """All the clusters."""
 
@@ -101,3 +135,5 @@ class Description(_Record, frozen=True):
     clusters: list[StoredCluster]
     views: list[StoredView] = []
     """Format 1 has none."""
+    comparison: StoredComparison | None = None
+    guide: StoredLift | None = None

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
+
 from peakmix.columns.base.bins import Bins
 from peakmix.columns.base.column import Column
 from peakmix.columns.base.modality import Modality, modalities_of
@@ -12,6 +14,7 @@ from peakmix.encoders.embedding import Embedding
 from peakmix.media.featurizers import AnyFeaturizer
 from peakmix.model.description import Description
 from peakmix.peaks.centers import Centers
+from peakmix.runtime.arrays import Indexes
 from peakmix.runtime.stored import Array, Stored
 from peakmix.tables.schema import Schema
 
@@ -54,6 +57,12 @@ class Model(Stored, frozen=True):
     """Of the training rows. Format 1 has none, and aimed at this."""
     blank_rows: bool = False
     """Whether the training table had rows with no value in any column of the fit."""
+    means: Array | None = None
+    """Of each cluster's points, by which a refit sees that it has moved. Format 1 has none."""
+    odds: Array | None = None
+    """For each cluster, what turns a lead into a probability. Format 1 has none."""
+    next_id: int = 0
+    """No cluster of this model, or of those that it continues, has had this id or a higher one."""
 
     @cached_property
     def features(self) -> list[Column]:
@@ -86,9 +95,14 @@ class Model(Stored, frozen=True):
         return frozenset(column.given_as for column in self.table.columns)
 
     @property
-    def cluster_names(self) -> list[str]:
+    def cluster_names(self) -> dict[int, str]:
         """By id."""
-        return [cluster.name for cluster in self.clusters.clusters]
+        return {cluster.id: cluster.name for cluster in self.clusters.clusters}
+
+    @property
+    def ids(self) -> Indexes:
+        """Of the clusters, rising. Arrays go by place in this list, as a refit can leave gaps."""
+        return np.array(list(self.cluster_names))
 
     def renamed(self, names: Mapping[int, str]) -> "Model":
         """With other names for some clusters, by id."""

@@ -51,6 +51,11 @@ class Centers(Stored, frozen=True):
         """The number of clusters."""
         return int(self.owner[-1]) + 1
 
+    def only(self, clusters: NDArray[np.intp]) -> "Centers":
+        """Those of some clusters, which are given in rising order and numbered anew."""
+        kept = np.isin(self.owner, clusters)
+        return self.of(self.points[kept], np.searchsorted(clusters, self.owner[kept]), self.splits)
+
     @cached_property
     def _firsts(self) -> NDArray[np.intp]:
         return np.searchsorted(self.owner, np.arange(self.k))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakmix.peaks.mixtures import by_own_shapes
-from peakmix.peaks.refine import agreement, by_means, renumbered
+from peakmix.peaks.refine import agreement, by_means, one_hot, renumbered
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
-from peakmix.peaks.tree import Tree, grow_tree, one_hot
+from peakmix.peaks.tree import Tree, grow_tree
 from peakmix.runtime.arrays import Indexes
 
 MOST_FOUND = 64  # more would have under 60 rows of the sample each

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from peakmix.peaks.refine import renumbered
-from peakmix.peaks.tree import one_hot
+from peakmix.peaks.refine import one_hot, renumbered
 from peakmix.runtime.arrays import Floats, Indexes
 
 _ROUNDS = 14  # the start is a cut of the density tree, which is seldom far off

@@ -3,15 +3,27 @@
 import warnings
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2, vq
 
-from peakmix.peaks.tree import sums_by
 from peakmix.runtime.arrays import Floats, Indexes
 
 
 def renumbered(labels: Indexes) -> Indexes:
     """With no number unused."""
     return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])
+
+
+def sums_by(labels: Indexes, points: Floats) -> NDArray[np.float64]:
+    """Of each cluster's points."""
+    return np.asarray(one_hot(labels).T @ points, np.float64)
+
+
+def one_hot(labels: Indexes) -> NDArray[np.float32]:
+    """A column for each cluster."""
+    members = np.zeros((len(labels), labels.max() + 1), np.float32)
+    members[np.arange(len(labels)), labels] = 1
+    return members
 
 
 def means_of(labels: Indexes, points: Floats) -> Floats:

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from peakmix.peaks.refine import one_hot
 from peakmix.peaks.space import Space
-from peakmix.peaks.tree import one_hot
 from peakmix.runtime.arrays import Floats, Indexes
 
 _MOST_CELLS = 8_000_000  # of the distances held: 32 MB

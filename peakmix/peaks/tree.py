@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peakmix.peaks.density import Peaks, find_peaks
 from peakmix.peaks.metric import squared_distances
+from peakmix.peaks.refine import sums_by
 from peakmix.peaks.space import Space
 from peakmix.runtime.arrays import Floats, Indexes
 
@@ -61,18 +61,6 @@ def grow_tree(space: Space, basins: int, by_links: bool) -> Tree:
     links = np.bincount(pairs, strength.ravel(), count**2).astype(float).reshape(count, count)
     groups, bonds = _merge(links, np.bincount(basin), sums_by(basin, space.points), by_links)
     return Tree(peaks, neighbors, basin, groups, bonds)
-
-
-def sums_by(labels: Indexes, points: Floats) -> NDArray[np.float64]:
-    """Of each cluster's points."""
-    return np.asarray(one_hot(labels).T @ points, np.float64)
-
-
-def one_hot(labels: Indexes) -> NDArray[np.float32]:
-    """A column for each cluster."""
-    members = np.zeros((len(labels), labels.max() + 1), np.float32)
-    members[np.arange(len(labels)), labels] = 1
-    return members
 
 
 def _merge(

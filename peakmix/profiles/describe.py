@@ -1,5 +1,6 @@
 """Put each cluster into words and figures."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +11,13 @@ from peakmix.columns.base.modality import modalities_of
 from peakmix.columns.base.profile import NOTABLE, ColumnProfile
 from peakmix.columns.base.scalar import Scalar, scalars_of
 from peakmix.encoders.embedding import Layout
-from peakmix.errors import Notice, quoted
+from peakmix.errors import Notice, listed, quoted
 from peakmix.peaks.refine import overlaps
 from peakmix.profiles.influence import by_influence, explained_share
 from peakmix.profiles.members import Members
-from peakmix.profiles.outcomes import summarize_outcome
 from peakmix.profiles.quality import Assessment
 from peakmix.profiles.words import distinguishing_words
-from peakmix.results.clusters import Alternative, Cluster, Clusters, Influence, Outcome, Trait
+from peakmix.results.clusters import Alternative, Cluster, Clusters, Influence, Trait
 from peakmix.results.plots import Distributions
 from peakmix.tables.typed import matrix_of, numbers_of
 
@@ -51,6 +51,19 @@ class Profile:
                 "slices of it, and their borders a convenience: set k to suit your use."
             )
             found.append(Notice(code="continuum", message=message))
+        if (lift := self.clusters.guide) and (lift.low or 0) <= 0.5:
+            message = (
+                "For rows that did not guide them, the clusters tell the outcome no better than "
+                "chance might. Do not act on their rates."
+            )
+            found.append(Notice(code="no_lift", message=message))
+        changes = self.clusters.comparison
+        for code, verb, clusters in (
+            ("cluster_gone", "Gone since the earlier fit", changes.gone if changes else []),
+            ("cluster_appeared", "New since the earlier fit", changes.appeared if changes else []),
+        ):
+            named = listed([f"cluster {each.id} ({quoted(each.name)})" for each in clusters])
+            found += [Notice(code=code, message=f"{verb}: {named}.")] * bool(clusters)
         if self.restated:
             names = " and ".join(map(quoted, self.restated))
             message = (
@@ -65,30 +78,32 @@ def describe(
     members: Members,
     assessment: Assessment,
     scores: dict[int, float],
+    ids: list[int],
+    names: Mapping[int, str],
 ) -> Profile:
-    """`scores` are those of each number of clusters that was weighed."""
+    """`scores` are those of each k that was weighed. Some of the `ids` may have `names` already."""
     table, k = members.table, members.k
     scalars = scalars_of(table.with_role("feature", "describe"))
     profiles = {c.name: c.profile(numbers_of(members.block, c.name), members) for c in scalars}
     fitted = sorted((c for c in scalars if c.used), key=lambda c: -profiles[c.name].explained)
     traits = [_strongest(profiles, cluster) if k > 1 else [] for cluster in range(k)]
     words = _words(members)
-    overall, outcomes = _outcomes(members)
     clusters = [
         Cluster(
-            id=at,
+            id=ids[at],
             name=name,
-            size=int(members.sizes[at]),
-            share=float(members.sizes[at] / table.rows),
+            size=int(members.rows[at]),
+            share=float(members.sizes[at] / members.sizes.sum()),
             center={c.name: c.shown(profiles[c.name].typical[at]) for c in scalars},
             traits=traits[at],
             words=words[at],
             examples=members.row_numbers(members.examples[at]),
             silhouette=float(assessment.silhouettes[at]),
             stability=float(assessment.stabilities[at]),
-            outcome=outcomes[at],
         )
-        for at, name in enumerate(_names(traits, words, fitted, profiles))
+        for at, name in enumerate(
+            _names(_marks(traits, words, fitted, profiles), words, ids, names)
+        )
     ]
     weighed = [Alternative(k=level, score=round(scores[level], 4)) for level in sorted(scores)]
     others = sorted((each for each in weighed if each.k != k), key=lambda each: -each.score)
@@ -98,7 +113,6 @@ def describe(
         scores=weighed,
         quality=assessment.quality,
         influence=_influence(members, fitted, profiles),
-        outcome=overall,
         clusters=clusters,
     )
     distributions = Distributions(columns=[each.distribution for each in profiles.values()])
@@ -118,23 +132,32 @@ def _strongest(profiles: Profiles, cluster: int) -> list[Trait]:
     return list(distinct.values())
 
 
-def _names(
+def _marks(
     traits: list[list[Trait]], words: list[list[str]], fitted: list[Scalar], profiles: Profiles
-) -> list[str]:
-    """The two strongest marks of each cluster, and more where two names would be the same."""
+) -> list[list[str]]:
+    """For each cluster, the phrases from which its name is made, strongest first."""
     if len(traits) == 1:
-        return ["All rows"]
-    names: list[str] = []
-    used = {column.name for column in fitted}
+        return [["All rows"]]
+    used, every = {column.name for column in fitted}, []
     middling = [f"middling {column.name}" for column in fitted if column.ordered][:1]
     for cluster, own in enumerate(traits):
         present_first = sorted(own, key=lambda trait: trait.value is None)
         marks = [profiles[t.column].mark(cluster) for t in present_first if t.column in used]
-        marks = words[cluster][:3] or marks or middling * (not own)
-        tries = [", ".join(marks[:count]) for count in (3 if words[cluster] else 2, 3, 4)]
-        fallback = f"{tries[0]} ({cluster})" if marks else f"Cluster {cluster}"
-        names.append(next((name for name in tries if name and name not in names), fallback))
-    return names
+        every.append(words[cluster][:3] or marks or middling * (not own))
+    return every
+
+
+def _names(
+    marks: list[list[str]], words: list[list[str]], ids: list[int], given: Mapping[int, str]
+) -> list[str]:
+    """The two strongest marks of each cluster, and more where two names would be the same."""
+    names = dict(given)
+    for number, own, wordy in zip(ids, marks, words, strict=True):
+        tries = [", ".join(own[:count]) for count in (3 if wordy else 2, 3, 4)]
+        fallback = f"{tries[0]} ({number})" if own else f"Cluster {number}"
+        free = (name for name in tries if name and name not in names.values())
+        names.setdefault(number, next(free, fallback))
+    return [names[number] for number in ids]
 
 
 def _words(members: Members) -> list[list[str]]:
@@ -143,12 +166,6 @@ def _words(members: Members) -> list[list[str]]:
         return [[] for _ in range(members.k)]
     cells = [members.block[written(column.name)].to_pylist() for column in columns]
     return distinguishing_words([" ".join(row) for row in zip(*cells, strict=True)], members.labels)
-
-
-def _outcomes(members: Members) -> tuple[Outcome | None, list[Outcome] | list[None]]:
-    for column in scalars_of(members.table.with_role("outcome")):
-        return summarize_outcome(column, *members.every_row(column.name))
-    return None, [None] * members.k
 
 
 def _influence(members: Members, fitted: list[Scalar], profiles: Profiles) -> list[Influence]:

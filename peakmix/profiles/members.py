@@ -14,7 +14,8 @@ from peakmix.runtime.arrays import Floats, Indexes, Values
 from peakmix.tables.sample import evenly, take_rows
 from peakmix.tables.schema import Schema
 from peakmix.tables.spool import Spool
-from peakmix.tables.typed import ROW, numbers_of
+from peakmix.tables.typed import ROW, whole_column
+from peakmix.tables.weights import drawn_by
 
 _MOST_ROWS, _MOST_CELLS, _LEAST_EACH = 40_000, 800_000, 200
 """Bounds on the work, at which a median or a share is right to about 1%."""
@@ -26,6 +27,8 @@ _EXAMPLES = 6  # a row of thumbnails
 class Members(Groups):
     """Typed rows, in the order of their clusters."""
 
+    rows: Indexes
+    """How many each cluster has, in the table."""
     table: Schema
     block: pa.RecordBatch
     examples: list[Indexes]
@@ -39,15 +42,19 @@ class Members(Groups):
         order: Indexes,
         labels: Indexes,
         distances: Floats,
+        weights: Values | None,
     ) -> "Members":
         """Evenly from each cluster, in the rows' hash `order`."""
         columns = table.with_role("feature", "describe")
-        sizes = np.bincount(labels)
+        weights = np.ones(len(labels)) if weights is None else weights
+        order, sizes = order[weights[order] > 0], np.bincount(labels, weights).astype(float)
         width = len(scalars_of(columns)) + _VECTOR_CELLS * len(modalities_of(columns))
         room = min(_MOST_ROWS, _MOST_CELLS // width)
         each = len(labels) if len(labels) <= room else max(_LEAST_EACH, room // len(sizes))
         by_cluster = order[np.argsort(labels[order].astype(np.int16), kind="stable")]
-        picks = [evenly(rows, each) for rows in np.split(by_cluster, np.cumsum(sizes)[:-1])]
+        parts = np.split(by_cluster, np.cumsum(np.bincount(labels[order]))[:-1])
+        drawn = [_some(rows, weights, each) for rows in parts]
+        picks, stands_for = [rows for rows, _ in drawn], np.concatenate([w for _, w in drawn])
         counts = np.array(list(map(len, picks)))
         names = [column.name for column in (*scalars_of(columns), *modalities_of(columns))]
         names += [written(column.name) for column in embedded_of(columns)]
@@ -58,11 +65,22 @@ class Members(Groups):
         block = take_rows(blocks, np.concatenate(picks), names)
         own = np.repeat(np.arange(len(sizes)), counts)
 
-        def every_row(name: str) -> tuple[Values, Indexes]:
-            return np.concatenate([numbers_of(each, name) for each in blocks]), labels
+        def every_row(name: str) -> tuple[Values, Indexes, Values]:
+            return whole_column(blocks, name), labels, weights
 
-        return cls(own, (sizes / counts)[own], sizes, every_row, table, block, examples)
+        return cls(own, stands_for, sizes, every_row, np.bincount(labels), table, block, examples)
 
     def row_numbers(self, positions: Indexes) -> list[int]:
         """Of some members, in the file."""
         return list(self.block[ROW].take(positions).to_pylist())
+
+
+def _some(rows: Indexes, weights: Values, size: int) -> tuple[Indexes, Values]:
+    """Up to `size` of a cluster's rows, heavy ones first, and the weight that each stands for."""
+    own = weights[rows]
+    if len(rows) <= size or not np.ptp(own):
+        rows = evenly(rows, size)
+        stands_for = weights[rows]
+    else:
+        rows, stands_for = drawn_by(rows, own, own * size / own.sum())
+    return rows, stands_for * (own.sum() / stands_for.sum())

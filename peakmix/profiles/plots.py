@@ -38,12 +38,12 @@ def decision_graph(cut: Cut, rows: Indexes, labels: Indexes) -> DecisionGraph:
     )
 
 
-def map_points(space: Space, rows: Indexes, labels: Indexes) -> MapPoints:
+def map_points(space: Space, rows: Indexes, labels: Indexes, ids: Indexes) -> MapPoints:
     """Some of each cluster."""
     shown = stratified(labels, _MAP_POINTS, least=3)
     return MapPoints(
         points=space.points[shown],
         rows=rows[shown],
-        labels=labels[shown],
+        labels=ids[labels[shown]],
         splits=list(space.splits),
     )

@@ -60,10 +60,10 @@ class Outcome(BaseModel):
 class Cluster(BaseModel):
     """One cluster's profile."""
 
-    id: int = Field(description="From 0, by falling size.")
+    id: int = Field(description="From 0, by falling size; with `start_from`, as before.")
     name: str = Field(description="Made from its traits, until it is renamed.")
     size: int = Field(description="Its number of rows.")
-    share: float = Field(description="Of the table's rows.")
+    share: float = Field(description="Of the table's rows, by weight if they have any.")
     center: dict[str, Value] = Field(description="Each column's median, or its commonest value.")
     traits: list[Trait] = Field(description="What sets it apart, strongest first.")
     words: list[str] = Field([], description="Words that set its texts apart.")
@@ -95,6 +95,40 @@ class View(BaseModel):
         return cls(id=number, k=k, columns=columns)
 
 
+class Move(BaseModel):
+    """Rows of an old model's cluster that a new model puts in one of its own."""
+
+    old: int = Field(description="The old cluster's id.")
+    new: int = Field(description="The new cluster's id.")
+    share: float = Field(description="Of the old cluster's rows, that go to it.")
+
+
+class Named(BaseModel):
+    """A cluster, by id and name."""
+
+    id: int = Field(description="Its id.")
+    name: str = Field(description="Its name.")
+
+
+class Comparison(BaseModel):
+    """What an old model and a new one make of the same rows."""
+
+    rows: int = Field(description="How many were compared; a sample, of a large table.")
+    kept: float = Field(description="The share of them that get the same id from both.")
+    moves: list[Move] = Field(description="The old-to-new table: by old id, largest share first.")
+    appeared: list[Named] = Field(description="New clusters that continue no old one.")
+    gone: list[Named] = Field(description="Old clusters that no new one continues.")
+
+
+class Lift(BaseModel):
+    """How well guided clusters tell the outcome, each row judged as if it had not guided them."""
+
+    rows: int = Field(description="The rows whose outcome is known.")
+    auc: float | None = Field(description="Of ranking them by cluster: 0.5 is chance, 1 perfect.")
+    low: float | None = Field(description="The lower end of its 95% interval.")
+    high: float | None = Field(description="The upper end.")
+
+
 class Clusters(BaseModel):
     """All that a fit found."""
 
@@ -106,17 +140,16 @@ class Clusters(BaseModel):
     outcome: Outcome | None = Field(None, description="Over the whole table.")
     clusters: list[Cluster] = Field(description="In the order of their ids.")
     views: list[View] = Field([], description="Up to three different groupings, this one first.")
+    comparison: Comparison | None = Field(None, description="With `start_from`: old against new.")
+    guide: Lift | None = Field(None, description="With `guide`: how well the clusters tell it.")
+
+    @property
+    def names(self) -> dict[int, str]:
+        """By id."""
+        return {cluster.id: cluster.name for cluster in self.clusters}
 
     @model_validator(mode="after")
     def _at_least_its_own_view(self) -> Self:
         """Results that were stored in format 1 list none."""
         self.views = self.views or [View.of(0, self.k, self.influence)]
         return self
-
-
-class Move(BaseModel):
-    """Where the rows of an old model's cluster go in a new one."""
-
-    old: int = Field(description="The old cluster's id.")
-    new: int = Field(description="The new cluster that takes the most of the old one's rows.")
-    share: float = Field(description="Of the old cluster's rows, that go to it.")

@@ -10,7 +10,7 @@ class Distribution(BaseModel):
     bins: list[str] = Field(description="Each bin's label. The last holds missing values.")
     edges: list[float] | None = Field(description="Between the bins of a numeric column.")
     overall: list[float] = Field(description="The share of the table in each bin.")
-    clusters: list[list[float]] = Field(description="The same shares within each cluster.")
+    clusters: list[list[float]] = Field(description="The same within each cluster, in order of id.")
 
 
 class Distributions(BaseModel):

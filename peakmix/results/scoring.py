@@ -23,6 +23,7 @@ class Assignment(BaseModel):
 
     cluster: int = Field(description="The id of the cluster with the nearest centre.")
     name: str = Field(description="That cluster's name.")
+    probability: float = Field(description="That a refit would leave the record in this cluster.")
     distance: float = Field(description="To the cluster's nearest centre, in the embedding.")
     percentile: int = Field(description="The share of the cluster's members that lie nearer, in %.")
     runner_up: int | None = Field(description="The next nearest cluster, if there is another.")
@@ -56,5 +57,14 @@ class Drift(BaseModel):
     causes: list[str] = Field([], description="What has: up to ten things, in a few words each.")
     outliers: float | None = Field(None, description="The share of the scored rows that are.")
     psi: float = Field(description="The population stability index of the clusters' shares.")
-    shares: list[float] = Field(description="Of each cluster, in the batch.")
+    shares: list[float] = Field(description="Of the batch's rows, by cluster, in order of id.")
     columns: list[Shift] = Field(description="The most shifted columns of the fit.")
+
+
+class ThenAndNow(BaseModel):
+    """A cluster's outcome in the training table, and in a batch."""
+
+    cluster: int = Field(description="Its id.")
+    name: str = Field(description="Its name when the batch was scored.")
+    then: Outcome = Field(description="As in the job's clusters.")
+    now: Outcome = Field(description="Among the batch's rows.")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from peakmix.errors import Notice
 from peakmix.options import ColumnType, TableOptions
 
-Role = Literal["feature", "describe", "outcome", "identifier", "unused"]
+Role = Literal["feature", "describe", "outcome", "weight", "identifier", "unused"]
 
 
 class ColumnSummary(BaseModel, frozen=True):
@@ -27,16 +27,25 @@ class ColumnSummary(BaseModel, frozen=True):
     width: int | None = Field(None, description="The length of a vector.")
 
 
+class Lines(BaseModel, frozen=True):
+    """How the lines of a file were read, before `group_by` rolled them up."""
+
+    count: int = Field(description="Lines of data.")
+    as_of: str | None = Field(description="The day to which recency and tenure count.")
+    columns: list[ColumnSummary] = Field(description="In the order of the file.")
+
+
 class TableSummary(BaseModel, frozen=True):
     """How a table was read."""
 
-    rows: int = Field(description="Rows of data.")
+    rows: int = Field(description="Rows of data; with `group_by`, keys.")
     format: str = Field(description="Such as `csv`, `xlsx`, `parquet`, `json` or `zip`.")
     conventions: TableOptions = Field(description="How the file was found to be written.")
     encoding_sample: str | None = Field(
         None, description="If the file is not UTF-8, some of its words as they were read."
     )
     columns: list[ColumnSummary] = Field(description="In the order of the file.")
+    lines: Lines | None = Field(None, description="With `group_by`: the file itself.")
 
 
 class Inspection(TableSummary, frozen=True):

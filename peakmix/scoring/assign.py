@@ -23,6 +23,7 @@ from peakmix.runtime.arrays import Floats, Mask, Values
 from peakmix.runtime.context import Context
 from peakmix.runtime.threads import in_parallel
 from peakmix.scoring.labels import NO_VALUES
+from peakmix.scoring.probability import lead_of, odds_of, probability
 from peakmix.scoring.reasons import give_reasons
 from peakmix.scoring.score import Scores, score_rows
 from peakmix.tables.embedder import Embedder
@@ -31,6 +32,7 @@ from peakmix.tables.typed import Rows
 Record = Mapping[str, Any]
 Answer = dict[str, Any]
 """An `Assignment` or a `Refusal`, as plain data: this is the hot path."""
+_TAKES_ROWS = " A record is one key's figures. To have lines rolled up, send them as a batch."
 
 
 class Assigner:
@@ -42,9 +44,11 @@ class Assigner:
         self._needed = model.needed
         self._identifiers = [column.name for column in model.identifiers]
         self._extras = [
-            {"name": cluster.name} | ({"outcome": _answered(cluster)} if cluster.outcome else {})
+            {"cluster": cluster.id, "name": cluster.name}
+            | ({"outcome": _answered(cluster)} if cluster.outcome else {})
             for cluster in model.clusters.clusters
         ]
+        self._ids, self._odds = list(model.cluster_names), odds_of(model)
         self._percentiles = model.percentiles[:, 1:].tolist()
         self._unseen = np.array([np.nan if each.continuous else UNSEEN for each in model.scalars])
 
@@ -72,8 +76,7 @@ class Assigner:
             for answer, reasons in zip(
                 answers, give_reasons(self.model, records, rows, scores), strict=True
             ):
-                other = answer["runner_up"]
-                answer["runner_up_name"] = None if other is None else self._extras[other]["name"]
+                answer["runner_up_name"] = self.model.cluster_names.get(answer["runner_up"])
                 answer["reasons"] = reasons
         for at, error in notes.errors.items():
             answers[at] = {"error": error, "identifiers": answers[at]["identifiers"]}
@@ -92,7 +95,8 @@ class Assigner:
             notes.refuse(
                 at,
                 "no_known_columns",
-                f"The record has none of the model's columns: {listed(absent)}.",
+                f"The record has none of the model's columns: {listed(absent)}."
+                + _TAKES_ROWS * bool(self.model.table.roll_up),
             )
         elif absent:
             notes.warn(
@@ -150,14 +154,15 @@ class Assigner:
 
     def _answers(self, records: Sequence[Record], scores: Scores) -> list[Answer]:
         alone, names = len(self._extras) == 1, self._identifiers
-        columns = (part.tolist() for part in scores[:5])
+        chances = probability(self._odds, scores.cluster, lead_of(scores.distance, scores.margin))
+        columns = (part.tolist() for part in (*scores[:5], chances))
         return [
             {
-                "cluster": cluster,
                 **self._extras[cluster],
+                "probability": sure,
                 "distance": distance,
                 "percentile": bisect_left(self._percentiles[cluster], distance),
-                "runner_up": None if alone else runner_up,
+                "runner_up": None if alone else self._ids[runner_up],
                 "margin": None if alone else margin,
                 "outlier": outlier,
                 "warnings": [],
@@ -165,7 +170,7 @@ class Assigner:
                 if names
                 else {},
             }
-            for record, cluster, distance, runner_up, margin, outlier in zip(
+            for record, cluster, distance, runner_up, margin, outlier, sure in zip(
                 records, *columns, strict=True
             )
         ]

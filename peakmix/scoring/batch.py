@@ -13,12 +13,14 @@ from pydantic import BaseModel
 from peakmix.errors import Notice, PeakmixError
 from peakmix.model.model import Model
 from peakmix.options import Options
-from peakmix.results.scoring import Drift
+from peakmix.results.scoring import Drift, ThenAndNow
 from peakmix.runtime.context import Context
 from peakmix.runtime.progress import Progress, silent
 from peakmix.runtime.threads import serial_blas
 from peakmix.scoring.drift import BatchTally, measure_drift, tally
-from peakmix.scoring.labels import labels_of_block, with_errors
+from peakmix.scoring.followup import then_and_now, with_outcomes
+from peakmix.scoring.labels import finished, labels_of_block, with_errors
+from peakmix.scoring.probability import odds_of
 from peakmix.scoring.reading import read_for_scoring, rows_left_out
 from peakmix.scoring.score import Scores, score_block, watched
 from peakmix.tables.spool import Spool
@@ -35,6 +37,15 @@ class BatchReport(BaseModel):
     drift: Drift
     names: list[str] = []
     """Of the clusters, as they were then: a batch may outlive its model's job."""
+    ids: list[int] = []
+    outcomes: list[ThenAndNow] | None = None
+    as_of: str | None = None
+
+    @property
+    def names_by_id(self) -> dict[int, str]:
+        """A report that was stored with format 1 has neither names nor ids."""
+        names = self.names or [f"Cluster {at}" for at in range(len(self.drift.shares))]
+        return dict(zip(self.ids or range(len(names)), names, strict=True))
 
 
 @dataclass
@@ -44,6 +55,7 @@ class Batch:
     model: Model
     blocks: Spool
     warnings: list[Notice] = field(default_factory=list)
+    as_of: str | None = None
     tallies: list[BatchTally] = field(default_factory=list)
     """Of each block that has been labelled."""
     blank_rows: bool = False
@@ -55,7 +67,7 @@ class Batch:
     ) -> "Batch":
         """Type a path or a table in memory. The blocks go into `folder`."""
         blocks = Spool(folder)
-        return cls(model, blocks, read_for_scoring(model, data, given, blocks, context))
+        return cls(model, blocks, *read_for_scoring(model, data, given, blocks, context))
 
     def labels(
         self, progress: Progress = silent, watch: Callable[[Scores], object] | None = None
@@ -73,15 +85,18 @@ class Batch:
                 block = block.filter(labels["cluster"].is_valid())
             if left_out := rows_left_out(block):
                 labels = with_errors(labels, left_out, _TOO_LONG)
-            self.tallies.append(tally(model, block, labels))
-            yield labels
+            clusters = labels["cluster"].drop_null().to_numpy()
+            self.tallies.append(with_outcomes(tally(model, block, labels), model, block, clusters))
+            yield finished(labels, model.ids, odds_of(model))
 
     def report(self) -> BatchReport:
         """Once every block is labelled."""
-        return report_on(self.model, self.warnings, self.tallies)
+        return report_on(self.model, self.warnings, self.tallies, self.as_of)
 
 
-def report_on(model: Model, warnings: list[Notice], tallies: Sequence[BatchTally]) -> BatchReport:
+def report_on(
+    model: Model, warnings: list[Notice], tallies: Sequence[BatchTally], as_of: str | None
+) -> BatchReport:
     """From the tallies of all blocks, wherever they were labelled. It fails if most rows did."""
     refused = sum(each.refused for each in tallies)
     rows = refused + sum(sum(each.clusters) for each in tallies)
@@ -91,8 +106,17 @@ def report_on(model: Model, warnings: list[Notice], tallies: Sequence[BatchTally
         if 2 * refused > rows:
             raise PeakmixError("most_rows_refused", message)
         warnings = [*warnings, Notice(code="rows_refused", message=message)]
-    drift, names = measure_drift(model, tallies), model.cluster_names
-    return BatchReport(rows=rows, refused=refused, warnings=warnings, drift=drift, names=names)
+    outcomes, left_out = then_and_now(model, tallies)
+    return BatchReport(
+        rows=rows,
+        refused=refused,
+        warnings=warnings + left_out,
+        drift=measure_drift(model, tallies),
+        names=list(model.cluster_names.values()),
+        ids=list(model.cluster_names),
+        outcomes=outcomes,
+        as_of=as_of,
+    )
 
 
 @contextmanager

@@ -25,6 +25,9 @@ class BatchTally(BaseModel):
     refused: int
     outliers: int = 0
     first_error: str = ""
+    outcomes: list[list[float]] = []
+    """The sums of an `OutcomeReader`."""
+    unusable_outcomes: int = 0
 
 
 def tally(model: Model, block: pa.RecordBatch, labels: pa.RecordBatch) -> BatchTally:
@@ -51,7 +54,8 @@ def measure_drift(model: Model, tallies: Sequence[BatchTally]) -> Drift:
     sizes = np.sum([each.clusters for each in tallies], axis=0)
     scored, refused = int(sizes.sum()), sum(each.refused for each in tallies)
     outliers = sum(each.outliers for each in tallies)
-    psi, moved = _index([each.share for each in model.clusters.clusters], sizes, trained, tests)
+    before = [each.size / trained for each in model.clusters.clusters]
+    psi, moved = _index(before, sizes, trained, tests)
     causes = ["the clusters' shares"] * moved
     # Fresh rows pass the bounds about twice as often as those that the bounds were drawn around.
     causes += ["outliers"] * _has_risen(2 * model.outlier_share, trained, outliers, scored, tests)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -18,11 +18,13 @@ import pyarrow.parquet
 from peakmix.columns.base.column import Column, written
 from peakmix.errors import quoted
 from peakmix.formats.source import unique_names
+from peakmix.runtime.arrays import Indexes, Values
+from peakmix.scoring.probability import lead_of, probability
 from peakmix.scoring.score import Scores
 from peakmix.tables.typed import ROW
 
 NO_VALUES = "It has no value in any column that the model was fitted on."
-_OWN_NAMES = ["row", "cluster", "distance", "outlier", "error"]
+_OWN_NAMES = ["row", "cluster", "distance", "outlier", "error", "probability"]
 # What a spreadsheet would run, unless it is a plain number.
 _FORMULA = r"^[\s]*[=+\-@＝＋－＠]|^[\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
@@ -37,7 +39,8 @@ def labels_of_block(
 ) -> pa.RecordBatch:
     """Row numbers, identifiers and results. An identifier gives way if its name is taken.
 
-    A row with no value at all is refused, unless `blank_rows` are to be labelled.
+    A row with no value at all is refused, unless `blank_rows` are to be labelled. Until the labels
+    are `finished`, a cluster is its place in the model, and the last column the row's lead.
     """
     results = pa.concat_batches([_results(part, features, blank_rows) for part in scores])
     names = unique_names([*_OWN_NAMES, *(column.name for column in identifiers)])[len(_OWN_NAMES) :]
@@ -63,6 +66,7 @@ def _results(scores: Scores, features: Sequence[Column], blank_rows: bool) -> pa
             "distance": pa.array(scores.distance.astype(np.float32), mask=refused),
             "outlier": pa.array(scores.outlier, mask=refused),
             "error": errors,
+            "probability": pa.array(lead_of(scores.distance, scores.margin), mask=refused),
         }
     )
 
@@ -73,12 +77,30 @@ def with_errors(labels: pa.RecordBatch, rows: Sequence[int], error: str) -> pa.R
     return pa.concat_batches([labels, lines]).sort_by("row")
 
 
-def with_cluster_names(labels: pa.RecordBatch, names: Sequence[str]) -> pa.RecordBatch:
-    """As users get them. Names come last, since they can change after the labels are stored."""
-    own = "cluster_name" if "name" in labels.schema.names else "name"
-    column = unique_names([*labels.schema.names, own])[-1]
-    cells = pa.DictionaryArray.from_arrays(labels["cluster"], pa.array(names, pa.string()))
-    return labels.append_column(column, cells)
+def finished(labels: pa.RecordBatch, ids: Indexes, odds: Values) -> pa.RecordBatch:
+    """With each row's cluster as its id, and its probability. `ids` and `odds` go by place."""
+    clusters = labels["cluster"]
+    refused = clusters.is_null().to_numpy(zero_copy_only=False) if clusters.null_count else None
+    places, lead = (labels[name].fill_null(0).to_numpy() for name in ("cluster", "probability"))
+    for name, cells in {
+        "cluster": ids.astype(np.int32)[places],
+        "probability": probability(odds, places, lead),
+    }.items():
+        at = labels.schema.get_field_index(name)
+        labels = labels.set_column(at, name, pa.array(cells, mask=refused))
+    return labels
+
+
+def with_cluster_names(labels: pa.RecordBatch, names: Mapping[int, str]) -> pa.RecordBatch:
+    """As users get them. Names are added last, since they can change after labels are stored."""
+    taken = labels.schema.names
+    if taken[-1] != "probability":  # those that were stored with format 1 have none
+        blank = pa.nulls(len(labels), pa.float64())
+        labels = labels.append_column(unique_names([*taken, "probability"])[-1], blank)
+    column = unique_names([*taken, "cluster_name" if "name" in taken else "name"])[-1]
+    places = pc.index_in(labels["cluster"], pa.array(names.keys(), pa.int32()))
+    cells = pa.DictionaryArray.from_arrays(places, pa.array(names.values(), pa.string()))
+    return labels.add_column(labels.num_columns - 1, column, cells)
 
 
 def as_parquet(blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:

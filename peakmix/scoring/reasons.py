@@ -35,7 +35,7 @@ def give_reasons(
         ]
     )
     best = np.argsort(-falls, axis=1)[:, :_MOST_GIVEN]
-    scalars, names = model.scalars, model.cluster_names
+    scalars, names = model.scalars, list(model.cluster_names.values())
 
     def reason(record: Mapping[str, Any], other: int, place: int, effect: float) -> dict[str, Any]:
         column, value, theirs = model.features[place].given_as, None, None

@@ -23,6 +23,7 @@ class Scores(NamedTuple):
     """An entry for each row. For a row with an `unreadable` cell, the others mean nothing."""
 
     cluster: Indexes
+    """Its place in the model; `Model.ids` has the id of each."""
     distance: Floats
     runner_up: Indexes
     margin: Floats

@@ -1,5 +1,6 @@
 """From the evidence and the user's options to each column's type and role."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from peakmix.columns.base.clues import Clues
@@ -14,6 +15,7 @@ from peakmix.results.table import Role
 from peakmix.tables.raw import RawTable
 
 _CONSTANT = "constant: every row has the same value"
+_NOT_NAMED = "not among the columns to fit; name it in `use`"
 
 
 @dataclass
@@ -26,41 +28,36 @@ class Decision:
     """Ambiguities in columns whose values matter. A fit stops at them."""
 
 
-def decide(raw: RawTable, options: Options) -> Decision:
-    """Types come first, since the columns of a type settle their conventions together."""
-    options.check_names(list(raw.evidence))
+def decide(raw: RawTable, options: Options, earlier: Sequence[Column] = ()) -> Decision:
+    """Types come first, since the columns of a type settle their conventions together.
+
+    A refit gives the `earlier` fit's columns. They keep their types, and no other joins the fit.
+    """
+    before = {column.name: column for column in earlier if not column.source}
+    options.check_names(
+        [*raw.evidence, *before]
+    )  # what was inherited may name a column that has gone
+    needed = [name for name in options.use if name not in options.optional]
+    Options(use=needed, row_weight=options.row_weight).check_names(raw.evidence)
     has_files = raw.source.archive is not None
     every = [
-        Clues(
-            name,
-            evidence,
-            options.columns.get(name, ColumnOptions()),
-            has_files,
-            name == options.outcome,
-        )
+        Clues(name, evidence, _given(name, options), has_files, name == options.outcome)
         for name, evidence in raw.evidence.items()
     ]
-    typed = [(clues, *_type(clues, raw.source, options)) for clues in every]
+    typed = [(c, *_type(c, raw.source, options, before.get(c.name))) for c in every]
     conventions = Conventions(
         raw.source.conventions, [(kind, clues.evidence) for clues, kind, _ in typed]
     )
     decision = Decision()
     for clues, kind, reason in typed:
-        common = {
-            "name": clues.name,
-            "weight": clues.given.weight,
-            "missing": clues.evidence.markers.total(),
-            "missing_codes": clues.missing_codes,
-        }
-        own, doubt = TYPES[kind].settle(clues, conventions)
-        column = TYPES[kind](type=kind, reason=reason, **common | own)
-        role, reason = _role(column, clues, options)
+        column, doubt = _settled(clues, kind, reason, conventions, before.get(clues.name))
+        role, reason = _role(column, clues, options, before)
         decision.columns.append(column.changed(role=role, reason=reason))
         if doubt and clues.name not in options.ignore:
             (decision.warnings if role == "unused" else decision.doubts).append(doubt)
     columns = _with_last_resorts(decision.columns)
     for column, clues in zip(columns, every, strict=True):
-        decision.warnings += column.remarks(clues)
+        decision.warnings += column.remarks(clues) if column.reason != _NOT_NAMED else []
     made = (each for c in columns if c.role in ("feature", "describe") for each in c.companions())
     # No name in a file ends in a space.
     made = (c.changed(name=f"{c.name} ") if c.name in raw.evidence else c for c in made)
@@ -68,34 +65,83 @@ def decide(raw: RawTable, options: Options) -> Decision:
     return decision
 
 
-def _type(clues: Clues, source: Source, options: Options) -> tuple[ColumnType, str]:
+def _given(name: str, options: Options) -> ColumnOptions:
+    """Weights are numbers, and a large one that recurs is no code for missing."""
+    given = options.columns.get(name, ColumnOptions())
+    if name == options.row_weight:
+        return ColumnOptions(type="numeric", missing=given.missing or [])
+    return given
+
+
+def _type(
+    clues: Clues, source: Source, options: Options, earlier: Column | None
+) -> tuple[ColumnType, str]:
     if clues.given.type or clues.given.levels:
         return serving(clues.given.type or "ordinal", clues), "set in the options"
-    if clues.name in source.declared and clues.name not in (*options.describe, options.outcome):
-        return source.declared[clues.name]
+    declared = source.declared.get(clues.name)
+    if not declared and earlier and earlier.role != "unused":
+        declared = earlier.type, "as in the earlier fit"
+    summarised = clues.name in (*options.describe, options.outcome)
+    if declared and (TYPES[declared[0]].summarisable or not summarised):
+        return declared
     clues.evidence.discount(set(clues.missing_codes))
     return recognize(clues)
 
 
-def _role(column: Column, clues: Clues, options: Options) -> tuple[Role, str]:
-    name = column.name
+def _settled(
+    clues: Clues, kind: ColumnType, reason: str, conventions: Conventions, earlier: Column | None
+) -> tuple[Column, Notice | None]:
+    """With how its cells are read. What this file leaves in doubt, an earlier fit settles."""
+    common = {
+        "name": clues.name,
+        "weight": clues.given.weight,
+        "missing": clues.evidence.markers.total(),
+        "missing_codes": clues.missing_codes,
+    }
+    own, doubt = TYPES[kind].settle(clues, conventions)
+    column = TYPES[kind](type=kind, reason=reason, **common | own)
+    if not earlier or earlier.type != kind or earlier.role == "unused" or clues.given.levels:
+        return column, doubt
+    earlier = earlier.restyled(clues.evidence, conventions)
+    if clues.given.missing is not None:
+        earlier = earlier.changed(missing_codes=[])
+    return column.following(earlier).changed(reason=reason), None
+
+
+def _role(
+    column: Column, clues: Clues, options: Options, before: Mapping[str, Column]
+) -> tuple[Role, str]:
+    name, earlier = column.name, before.get(column.name)
+    continued = bool(earlier and earlier.used)
+    named = name in options.use if options.use else continued
+    if name == options.row_weight:
+        return "weight", "the rows' weights"
     if name == options.outcome or name in options.describe:
         if not column.summarisable or (name == options.outcome and not scalars_of([column])):
-            message = f"Column {quoted(name)} holds {column.reason}, which cannot be summarised."
-            raise PeakmixError("invalid_options", message + " Set its type, or ignore it.")
+            raise _unfit(column, "summarised", "ignore it")
         is_outcome = name == options.outcome
         return ("outcome", "the outcome") if is_outcome else ("describe", "described, not fitted")
     if column.usual_role == "identifier":
+        if name in options.use:
+            raise _unfit(column, "clustered on", "take it out of `use`")
         return "identifier", f"an identifier: {column.reason}"
     if name in options.ignore or not column.weight:
         return "unused", "ignored in the options"
     if column.missing == clues.evidence.count["cells"]:
         return "unused", "empty: it has no values"
-    if column.is_constant(clues.evidence):
-        return "unused", _CONSTANT
-    if column.held_back and not clues.given.type:
+    if column.is_constant(clues.evidence) and not (continued and named):
+        return "unused", _CONSTANT if named or not (options.use or before) else _NOT_NAMED
+    if (options.use or before) and not named:
+        shown = column.summarisable and not column.held_back
+        return ("describe", f"described, but {_NOT_NAMED}") if shown else ("unused", _NOT_NAMED)
+    if column.held_back and not (clues.given.type or named):
         return "unused", column.held_back
     return "feature", column.reason
+
+
+def _unfit(column: Column, use: str, remedy: str) -> PeakmixError:
+    message = f"Column {quoted(column.name)} holds {column.reason}, which cannot be {use}."
+    return PeakmixError("invalid_options", f"{message} Set its type, or {remedy}.")
 
 
 def _with_last_resorts(columns: list[Column]) -> list[Column]:

@@ -1,7 +1,7 @@
 """From a user's data to a typed training table, for a fit or only to be looked at."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,14 +12,17 @@ from peakmix.errors import Notice, PeakmixError, listed, quoted
 from peakmix.formats.opening import open_source
 from peakmix.formats.terms import Terms
 from peakmix.media.featurizer import Featurizer
-from peakmix.options import Options
+from peakmix.options import GroupBy, Options
 from peakmix.results.table import Inspection
 from peakmix.runtime.context import Context
 from peakmix.tables.decide import Decision, decide
 from peakmix.tables.embedder import Embedder, plan_featurizers
 from peakmix.tables.gaps import Gaps
 from peakmix.tables.raw import RawTable, read_raw
-from peakmix.tables.schema import Schema
+from peakmix.tables.recipe import for_lines, for_rows, plan_figures
+from peakmix.tables.reopening import absent_columns, reopen
+from peakmix.tables.rollup import Totals, rolled_up
+from peakmix.tables.schema import Figure, RollUp, Schema
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import typed_blocks
 
@@ -35,40 +38,122 @@ class Table:
     embedder: Embedder
 
 
-def inspect(data: Any, options: Options, context: Context) -> Inspection:
+@dataclass(frozen=True)
+class Precedent:
+    """How the fit that a refit starts from read its table."""
+
+    schema: Schema
+    featurizers: Mapping[str, Featurizer]
+
+
+@dataclass(frozen=True)
+class _Studied:
+    """A table that has been through the first pass, and its columns."""
+
+    raw: RawTable
+    decision: Decision
+    roll_up: RollUp | None = None
+
+
+def inspect(
+    data: Any, options: Options, context: Context, earlier: Precedent | None = None
+) -> Inspection:
     """How a fit would read the data, media aside. What would stop a fit is among the warnings."""
     with TemporaryDirectory(prefix="peakmix-") as name:
-        raw = _read(data, options, Path(name), context)
-        decision = decide(raw, options)
-        embedder = Embedder({}, None, raw.rows, context, "cpu")
-        table = _typed(raw, decision, scalars_of(decision.columns), embedder, Path(name) / "typed")
-    return Inspection(**dict(table.schema.summary()), warnings=decision.doubts + table.warnings)
+        studied = _study(data, options, Path(name), context, earlier)
+        embedder = Embedder({}, None, studied.raw.rows, context, "cpu")
+        wanted = scalars_of(studied.decision.columns)
+        table = _typed(studied, wanted, embedder, Path(name) / "typed")
+    warnings = studied.decision.doubts + table.warnings
+    return Inspection(**dict(table.schema.summary()), warnings=warnings)
 
 
 def read_for_fit(
-    data: Any, options: Options, folder: Path, scratch: Path, context: Context
+    data: Any,
+    options: Options,
+    folder: Path,
+    scratch: Path,
+    context: Context,
+    earlier: Precedent | None = None,
 ) -> Table:
     """Typed blocks go into `folder`. Media can be opened for as long as `scratch` lasts."""
-    raw = _read(data, options, scratch, context.within(0, 0.3))
-    decision, rest = decide(raw, options), context.within(0.3, 1)
-    if doubts := decision.doubts:
+    studied = _study(data, options, scratch, context.within(0, 0.3), earlier)
+    raw, columns, rest = studied.raw, studied.decision.columns, context.within(0.3, 1)
+    if doubts := studied.decision.doubts:
         raise PeakmixError(doubts[0].code, " ".join(doubt.message for doubt in doubts[:3]))
-    featurizers = plan_featurizers(raw, _features(decision.columns), options, rest)
-    embedder = Embedder.of(raw, featurizers, rest, options.device)
-    table = _typed(raw, decision, decision.columns, embedder, folder)
-    _features(table.schema.columns, embedder.warnings())
+    features, featurizers = _features(columns), _inherited(columns, earlier)
+    unplanned = [column for column in features if column.name not in featurizers]
+    featurizers |= plan_featurizers(raw, unplanned, options, rest)
+    table = _typed(studied, columns, Embedder.of(raw, featurizers, rest, options.device), folder)
+    _features(table.schema.columns, table.embedder.warnings())
     return table
 
 
-def _read(data: Any, options: Options, scratch: Path, context: Context) -> RawTable:
-    source = open_source(data, Terms(options.table, context.limits), scratch)
-    return read_raw(source, context.limits, scratch, context.progress)
+def _study(
+    data: Any, options: Options, scratch: Path, context: Context, precedent: Precedent | None
+) -> _Studied:
+    terms, earlier = Terms(options.table, context.limits), precedent.schema if precedent else None
+    source = reopen(earlier, data, terms, scratch) if earlier else open_source(data, terms, scratch)
+    raw = read_raw(source, context.limits, scratch, context.progress)
+    if earlier and _rolled_by(earlier) == options.group_by:
+        unwanted = earlier.needed_in_file.difference(options.use or earlier.needed_in_file)
+        excused = [*options.ignore, *options.optional, *(() if options.group_by else unwanted)]
+        remedy = "To refit without, name them in the option `ignore`."
+        absent_columns(earlier, raw.evidence, excused, remedy)
+    if options.group_by:
+        return _roll_up(raw, options, scratch / "lines", context, earlier)
+    return _Studied(raw, decide(raw, options, earlier.columns if earlier else ()))
 
 
-def _typed(
-    raw: RawTable, decision: Decision, wanted: Sequence[Column], embedder: Embedder, folder: Path
-) -> Table:
+def _rolled_by(schema: Schema | None) -> GroupBy | None:
+    return schema.roll_up.by if schema and schema.roll_up else None
+
+
+def _roll_up(
+    raw: RawTable, options: Options, scratch: Path, context: Context, earlier: Schema | None
+) -> _Studied:
+    """Type the lines, total them by key, and study the totals as a table of their own."""
+    by = options.group_by
+    assert by
+    before = earlier.roll_up if earlier and _rolled_by(earlier) == by else None
+    decision = decide(raw, for_lines(options, by, raw.evidence), before.columns if before else ())
+    wanted = [c for c in decision.columns if c.name == by.key] + scalars_of(decision.columns)
+    embedder = Embedder({}, None, raw.rows, context, "cpu")
+    lines = _typed(_Studied(raw, decision), wanted, embedder, scratch / "typed")
+    columns = [c for c in scalars_of(lines.schema.columns) if c.role != "unused"]
+    if before:
+        present = {by.key, *(column.name for column in columns)}
+        figures = [each for each in before.figures if each.of in present]
+    else:
+        probes = [Figure(name=column.name, how="same", of=column.name) for column in columns]
+        steady = Totals.of(lines.blocks, by.key, probes).steady(probes)
+        figures = plan_figures(columns, lines.blocks, steady, options, by)
+    totals = Totals.of(lines.blocks, by.key, figures)
+    recipe = RollUp(
+        by=by,
+        columns=lines.schema.columns,
+        figures=figures,
+        lines=raw.rows,
+        as_of=totals.last_day(figures),
+    )
+    source = rolled_up(totals, recipe, replace(raw.source, warnings=lines.warnings))
+    rows = read_raw(source, context.limits, scratch, context.progress)
+    of_rows = decide(rows, for_rows(options, recipe, before), earlier.columns if earlier else ())
+    return _Studied(rows, replace(of_rows, doubts=decision.doubts), recipe)
+
+
+def _inherited(columns: Sequence[Column], earlier: Precedent | None) -> dict[str, Featurizer]:
+    """Vectors can be compared only if they are made in the same way."""
+    if not earlier:
+        return {}
+    same = {(column.name, column.type) for column in columns if column.used}
+    kept = (c.name for c in earlier.schema.columns if (c.name, c.type) in same)
+    return {name: earlier.featurizers[name] for name in kept if name in earlier.featurizers}
+
+
+def _typed(studied: _Studied, wanted: Sequence[Column], embedder: Embedder, folder: Path) -> Table:
     """Type the wanted columns that matter. Only then is all known that the schema holds."""
+    raw, decision = studied.raw, studied.decision
     kept = [column for column in wanted if column.role != "unused"]
     blocks, gaps, source = Spool(folder), Gaps(kept, raw.rows), raw.source
     for block, typed in typed_blocks(raw, kept, embedder):
@@ -82,6 +167,7 @@ def _typed(
             conventions=source.conventions,
             encoding_sample=source.encoding_sample,
             columns=columns,
+            roll_up=studied.roll_up,
         ),
         blocks,
         source.warnings + decision.warnings + gaps.warnings() + embedder.warnings(),

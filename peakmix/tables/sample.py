@@ -1,7 +1,7 @@
 """An order for columns and a sample of rows that depend on the typed values alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any
 
@@ -13,7 +13,7 @@ from peakmix.columns.base.column import Column
 from peakmix.columns.base.modality import modalities_of
 from peakmix.columns.base.scalar import scalars_of
 from peakmix.formats.cells import Cells
-from peakmix.runtime.arrays import Indexes
+from peakmix.runtime.arrays import Indexes, Mask, Values
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import ROW, Rows, matrix_of
 
@@ -33,19 +33,35 @@ class Ranked:
     """Where in `order` each distinct row first appears."""
 
     @classmethod
-    def of(cls, blocks: Spool, columns: list[Column]) -> "Ranked":
-        """Hash and order the rows by the given columns."""
+    def of(cls, blocks: Spool, columns: list[Column], ties: Sequence[Values] = ()) -> "Ranked":
+        """Hash and order the rows by the given columns, and equal rows by their `ties`."""
         features, hashes = _canonical_order(blocks, [*scalars_of(columns), *modalities_of(columns)])
-        return cls(blocks, features, *_rank_rows(hashes))
+        order = np.lexsort([*ties, hashes]) if ties else np.argsort(hashes)
+        return cls(blocks, features, order, _firsts(hashes[order]))
+
+    def among(self, wanted: Mask) -> "Ranked":
+        """With only some of the table's rows."""
+        kinds, kept = np.zeros(len(self.order), np.intp), wanted[self.order]
+        kinds[self.firsts] = 1
+        return replace(self, order=self.order[kept], firsts=_firsts(kinds.cumsum()[kept]))
+
+    def room(self, size: int) -> int:
+        """So many rows, or fewer of a very wide table."""
+        return min(size, _SAMPLE_CELLS // len(self.features))
 
     def choose(self, size: int) -> Indexes:
         """The positions of an even sample."""
-        return evenly(self.order, min(size, _SAMPLE_CELLS // len(self.features)), self.firsts)
+        return evenly(self.order, self.room(size), self.firsts)
 
 
 def rows_at(blocks: Spool, positions: Indexes, columns: list[Column]) -> Rows:
     """The typed values of some rows."""
     return Rows.of(take_rows(blocks, positions, [column.name for column in columns]), columns)
+
+
+def content_hashes(blocks: Spool, columns: Sequence[Column]) -> Hashes:
+    """Of each row. Unlike the order, they do not depend on the table's other rows."""
+    return _row_hashes(blocks, columns, _mix(np.arange(len(columns), dtype=np.uint64)).tolist())
 
 
 def _canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Column], Hashes]:
@@ -74,11 +90,8 @@ def _canonical_order(blocks: Spool, columns: Sequence[Column]) -> tuple[list[Col
     return [*scalars_of(ordered), *modalities_of(ordered)], rows
 
 
-def _rank_rows(hashes: Hashes) -> tuple[Indexes, Indexes]:
-    """Row positions in hash order, and where in that order each distinct row first appears."""
-    order = np.argsort(hashes)
-    ordered = hashes[order]
-    return order, np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+def _firsts(ordered: NDArray[Any]) -> Indexes:
+    return np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
 
 
 def evenly(order: Indexes, size: int, firsts: Indexes | None = None) -> Indexes:

@@ -1,6 +1,6 @@
 """The second pass: cells become numbers. Blocks stay on disk, and are read as `Rows`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -43,6 +43,11 @@ def numbers_of(block: pa.RecordBatch, name: str) -> Values:
     """A scalar column of a typed block."""
     cells = Cells.of(block[name])
     return cells.spread(cells.values.to_numpy())
+
+
+def whole_column(blocks: Iterable[pa.RecordBatch], name: str) -> Values:
+    """A scalar column of a typed table."""
+    return np.concatenate([numbers_of(block, name) for block in blocks])
 
 
 def matrix_of(block: pa.RecordBatch, name: str) -> Floats:

@@ -1,6 +1,7 @@
 """Who may call, and how much they may send."""
 
 import gzip
+import json
 import re
 import socket
 import stat
@@ -67,6 +68,7 @@ def test_every_route_needs_a_key_and_hides_other_workspaces(guarded):
     requests = {
         "/assign": {"json": {"job_id": job, "records": []}},
         "/batches": {"files": {"file": DATA}, "data": {"job_id": job}},
+        "/jobs/{job_id}/comparison": {"params": {"old": job}},
         "/jobs/{job_id}/recut": {"json": {"k": 2}},
         "/jobs/{job_id}/clusters/{cluster}": {"json": {"name": "x"}},
         "/models/{name}": {"json": {"job_id": job}},
@@ -76,9 +78,13 @@ def test_every_route_needs_a_key_and_hides_other_workspaces(guarded):
     for path, method in [(p, m) for p in sorted(paths.keys() - PUBLIC) for m in paths[p]]:
         url, request = path.format(**ids), requests.get(path, {})
         assert guarded.http.request(method, url, **request).status_code == 401, path
-        if "{" in path or request:
+        if "{" in path or (request and method != "get"):
             assert theirs.request(method, url, **request).status_code == 404, path
     assert (theirs.get("/jobs").json()["jobs"], theirs.get("/models").json()["models"]) == ([], [])
+    assert theirs.get("/batches", params={"job_id": job}).json()["batches"] == []
+    for earlier in (job, "ours"):
+        form = {"options": json.dumps({"start_from": earlier})}
+        assert theirs.post("/jobs", files={"file": DATA}, data=form).status_code == 404
     assert all(guarded.http.get(path).status_code == 200 for path in [*PUBLIC, "/", "/docs"])
 
 

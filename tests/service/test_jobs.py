@@ -40,7 +40,15 @@ def test_a_job_tells_what_it_read_and_what_it_chose(client, job):
 
 def test_labels_come_in_input_order_and_match_assign_and_the_export(client, job, tmp_path):
     labels, rows = labels_csv(client.http, f"/jobs/{job['id']}"), records(pd.read_csv(APPLICANTS))
-    assert list(labels) == ["row", "applicant_id", "cluster", "distance", "outlier", "name"]
+    assert list(labels) == [
+        "row",
+        "applicant_id",
+        "cluster",
+        "distance",
+        "outlier",
+        "name",
+        "probability",
+    ]
     assert labels.applicant_id.tolist() == [row["applicant_id"] for row in rows]
     answers = client.assign(rows, job_id=job["id"], explain=True)
     assert clusters_of(answers).tolist() == labels.cluster.astype(int).tolist()
@@ -199,7 +207,7 @@ def test_a_view_is_published_by_a_recut_and_kept_by_the_next(client):
 
 @pytest.mark.parametrize(
     ("body", "words"),
-    [({}, "`k`, `view` or both"), ({"view": 2}, "no view 2"), ({"view": "a"}, "view")],
+    [({}, "`min_share` or `view`"), ({"view": 2}, "no view 2"), ({"view": "a"}, "view")],
 )
 def test_a_recut_says_what_it_cannot_do(client, body, words):
     job = client.fit(structureless("blob"))["id"]

@@ -113,6 +113,11 @@ class Column(BaseModel, frozen=True):
         """For a new file, which may write its cells otherwise than the training file did."""
         return self
 
+    def following(self, earlier: Self) -> Self:
+        """For a refit: read as the earlier fit read it, so that its values mean what they did."""
+        codes = list(dict.fromkeys(earlier.missing_codes + self.missing_codes))
+        return earlier.changed(weight=self.weight, missing=self.missing, missing_codes=codes)
+
     def changed(self, **fields: Any) -> Self:
         """A copy. `model_copy` would carry over what was cached from the old fields."""
         return type(self)(**self.model_dump() | fields)

@@ -45,6 +45,11 @@ class Levelled(Scalar, frozen=True):
             "missing_codes": codes,
         }
 
+    @property
+    def code_count(self) -> int:
+        """One for each level."""
+        return len(self.levels)
+
     def spellings(self) -> dict[str, float]:
         """Also each level, as it is shown and folded."""
         places = enumerate(self.levels)

@@ -37,7 +37,7 @@ class Measure(Scalar, frozen=True):
         """By medians; by means where those hide the difference, as when most rows are zero."""
         order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         ordered, labels, weights = values[order], groups.labels[order], groups.weights[order]
-        medians = self._medians(ordered, labels, groups.k)
+        medians = self._medians(ordered, labels, weights, groups.k)
         low, lower, upper, high = quantiles(ordered, weights, [_EDGE, 0.5, 0.5 + 1e-9, 1 - _EDGE])
         median = (lower + upper) / 2 if self.continuous else lower
         effects, explained = _compare(ordered.clip(low, high) - median, labels, weights, groups.k)
@@ -67,12 +67,16 @@ class Measure(Scalar, frozen=True):
             medians, effects, explained, groups.distribution(bins, values), trait, mark
         )
 
-    def _medians(self, ordered: Values, labels: Indexes, k: int) -> Values:
-        counts = np.bincount(labels, minlength=k)
-        grouped = np.r_[ordered[np.argsort(labels.astype(np.int16), kind="stable")], np.nan]
-        starts = np.cumsum(counts) - counts
+    def _medians(self, ordered: Values, labels: Indexes, weights: Values, k: int) -> Values:
+        grouping, sizes = (
+            np.argsort(labels.astype(np.int16), kind="stable"),
+            np.bincount(labels, weights, k),
+        )
+        grouped, passed = np.r_[ordered[grouping], np.nan], np.cumsum(weights[grouping])
+        middles = np.cumsum(sizes) - sizes / 2
         lower, upper = (
-            grouped[np.where(counts, starts + at, -1)] for at in ((counts - 1) // 2, counts // 2)
+            grouped[np.where(sizes > 0, np.searchsorted(passed, middles + slack * sizes), -1)]
+            for slack in (-1e-8, 1e-8)
         )
         return np.asarray((lower + upper) / 2 if self.continuous else lower)
 
@@ -90,8 +94,8 @@ def _compare(values: Values, labels: Indexes, weights: Values, k: int) -> tuple[
     return effects, explained
 
 
-def _means(values: Values, labels: Indexes, k: int) -> tuple[Values, float]:
+def _means(values: Values, labels: Indexes, weights: Values, k: int) -> tuple[Values, float]:
     """Of each cluster, and of all."""
     known = ~np.isnan(values)
-    sums, counts = (np.bincount(labels[known], each, k) for each in (values[known], None))
-    return sums / np.maximum(counts, 1), float(sums.sum() / counts.sum())
+    sums, counts = (np.bincount(labels[known], w[known], k) for w in (values * weights, weights))
+    return sums / np.maximum(counts, 1e-300), float(sums.sum() / counts.sum())

@@ -35,11 +35,11 @@ class Groups:
 
     labels: Indexes
     weights: Values
-    """How many rows of the table each stands for."""
-    sizes: Indexes
-    """Of the clusters, in the table."""
-    every_row: Callable[[str], tuple[Values, Indexes]]
-    """A column's values and their clusters in the whole table, for what a sample would miss."""
+    """How much of the table's weight each stands for. With no weights, a row weighs 1."""
+    sizes: Values
+    """The weight of each cluster, in the table."""
+    every_row: Callable[[str], tuple[Values, Indexes, Values]]
+    """A column's values, clusters and weights in the whole table, for what a sample would miss."""
 
     @property
     def k(self) -> int:

@@ -30,6 +30,11 @@ class Scalar(Column, frozen=True):
     continuous: ClassVar[bool] = True
     """Whether its values are amounts, which have a range and a mean, and not places in a list."""
 
+    @property
+    def code_count(self) -> int:
+        """How many places its list has, if its values are places in one."""
+        return 0
+
     def read(self, text: str) -> float | None:
         """The value of a trimmed cell that is not among the `known`."""
         return None
@@ -82,7 +87,10 @@ class Scalar(Column, frozen=True):
 
     def carried(self, other: "Scalar", values: Values) -> Values:
         """The values of another model's column of this name, as this one would read them."""
-        return self.parse_objects(list(map(other.shown, values.tolist())))
+        if self.continuous and other.type == self.type:
+            return values
+        distinct, index = np.unique(values, return_inverse=True)
+        return self.parse_objects(list(map(other.shown, distinct.tolist())))[index]
 
     def parse(self, cells: pa.Array) -> Values:
         """The `value` of each cell of a block."""

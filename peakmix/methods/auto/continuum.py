@@ -10,7 +10,7 @@ from peakmix.methods.base import Sample
 from peakmix.peaks.metric import squared_distances
 from peakmix.peaks.partitions import Partitions
 from peakmix.peaks.refine import means_of, renumbered
-from peakmix.runtime.arrays import Floats, Indexes
+from peakmix.runtime.arrays import Floats, Indexes, Values
 
 _LEAST_ROWS, _LEAST_ROWS_OF_AMOUNTS = 500, 1000  # among fewer, real groups too often pass
 _MOST_NAMED = 1 / 3  # of the columns may be categories, which divide rows by themselves
@@ -31,15 +31,15 @@ def is_continuum(sample: Sample, structure: Structure, points: Floats, labels: I
     if len(labels) < _LEAST_ROWS or named[structure.lead].mean() > _MOST_NAMED:
         return False
     piled = len(labels) >= _LEAST_ROWS_OF_AMOUNTS and _amounts(sample)
-    return deepest_valley(points, labels) < (_SHALLOW_IN_AMOUNTS if piled else _SHALLOW)
+    return bool(valley_depths(points, labels).max() < (_SHALLOW_IN_AMOUNTS if piled else _SHALLOW))
 
 
 def _amounts(sample: Sample) -> bool:
     return mostly_amounts(sample.rows.values[:, ~sample.categorical])
 
 
-def deepest_valley(points: Floats, labels: Indexes) -> float:
-    """From 0 to 1: by how much the density falls on the way from a cluster to its nearest other."""
+def valley_depths(points: Floats, labels: Indexes) -> Floats:
+    """From 0 to 1: by how much the density falls on the way from each cluster to its nearest."""
     means = means_of(labels, points)
     apart = squared_distances(means, means) + np.diag(np.full(len(means), np.inf))
     way, depths = np.linspace(-0.25, 1.25, 31)[:, None], []
@@ -50,7 +50,7 @@ def deepest_valley(points: Floats, labels: Indexes) -> float:
         density = np.exp(-0.5 * ((along - way) / (_SMOOTHING * spread)) ** 2).sum(axis=1)
         rim = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
         depths.append(((rim - density) / (rim + _FEW_ROWS)).max())
-    return float(max(depths))
+    return np.array(depths)
 
 
 def compact_space(sample: Sample) -> Embedding:
@@ -61,13 +61,14 @@ def compact_space(sample: Sample) -> Embedding:
     return linear_space(inputs, x, np.ones(x.shape[1]), count=_COMPONENTS)
 
 
-def compact_cut(points: Floats, k: int, most_starts: int = _STARTS) -> Indexes:
+def compact_cut(
+    points: Floats, k: int, weights: Values | None = None, most_starts: int = _STARTS
+) -> Indexes:
     """k-means, into as many of the `k` clusters as there are distinct points."""
     from sklearn.cluster import KMeans  # half a second to import, and seldom needed
 
-    distinct, index, counts = np.unique(
-        points.astype(np.float64).round(5), axis=0, return_inverse=True, return_counts=True
-    )
+    distinct, index = np.unique(points.astype(np.float64).round(5), axis=0, return_inverse=True)
+    counts = np.bincount(index, weights)
     starts = int(np.clip(_START_CLUSTERS // k, 1, most_starts))
     means = KMeans(min(k, len(distinct)), n_init=starts, random_state=0)
     return renumbered(means.fit(distinct, sample_weight=counts).labels_[index])

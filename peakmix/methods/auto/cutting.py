@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from peakmix.encoders.embedding import Embedding
 from peakmix.encoders.remote import RemoteGroups
 from peakmix.methods.auto.continuum import compact_cut, compact_space
 from peakmix.methods.auto.marginals import blurred
@@ -15,9 +16,11 @@ from peakmix.peaks.placing import place_centers, straightened
 from peakmix.peaks.refine import means_of
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
+from peakmix.runtime.arrays import Floats, Indexes
 from peakmix.tables.typed import Rows
 
 _BASINS = 128  # each may get a centre: enough to trace a spiral, and still quick to score
+_SLICED = ("none", "continuum", "guided")  # with no borders to find, these are cut compactly
 
 
 def cut(survey: Survey, sample: Sample, k: int | None, view: int) -> Cut:
@@ -29,7 +32,7 @@ def cut(survey: Survey, sample: Sample, k: int | None, view: int) -> Cut:
     spread = Rows(blurred(ordinary.rows.values, sample.categorical), ordinary.rows.vectors)
     spread = ordinary.rows if survey.layout == "kinds" else spread
     grouping = _grouping(survey, ordinary, spread, wanted, view)
-    compact = survey.layout in ("none", "continuum") and not view
+    compact = survey.layout in _SLICED and not view
     result = _placed(grouping, ordinary.rows if compact else spread, ordinary, survey)
     if len(np.unique(result.centers.nearest(result.embedding(ordinary.rows)).cluster)) < wanted:
         # The view's own columns cannot tell so many clusters apart, but all columns may.
@@ -48,8 +51,9 @@ def _grouping(survey: Survey, sample: Sample, spread: Rows, k: int, view: int) -
     kept = [found] if view else [found, *survey.levels]
     if known := next((each for each in kept if each.k == k), None):
         return known
-    if survey.layout in ("none", "continuum") and not view:
-        return Grouping(space=found.space, labels=compact_cut(found.space(sample.rows), k))
+    if survey.layout in _SLICED and not view:
+        labels = compact_cut(found.space(sample.rows), k, sample.weights)
+        return Grouping(space=found.space, labels=labels)
     space = found.space if view or survey.learned is None else survey.learned
     points = Space(space(spread), device=sample.device)
     return Grouping(space=space, labels=choose_level(points, k, survey.layout == "shapes").labels)
@@ -62,16 +66,17 @@ def _placed(grouping: Grouping, rows: Rows, sample: Sample, survey: Survey) -> C
     points = embedding(rows.take(searched))
     if survey.layout != "shapes" and (turn := straightened(points, labels)) is not None:
         embedding, points = embedding.then(turn), points @ turn
-    basins = max(min(_BASINS, len(points) // 3), 2 * grouping.k)
+    embedding = embedding.model_copy(update={"layout": survey.layout})
+    result = cut_along(embedding, points, labels, sample)
+    return replace(result, searched=searched, rivals=grouping.rivals)
+
+
+def cut_along(embedding: Embedding, points: Floats, labels: Indexes, sample: Sample) -> Cut:
+    """Centres that give back the `labels` of the `points`."""
+    basins = max(min(_BASINS, len(points) // 3), 2 * (labels.max() + 1))
     tree = grow_tree(Space(points, device=sample.device), basins, by_links=False)
-    return Cut(
-        embedding=embedding.model_copy(update={"layout": survey.layout}),
-        centers=place_centers(points, labels, tree.basins),
-        peaks=tree.peaks,
-        searched=searched,
-        scores={},
-        rivals=grouping.rivals,
-    )
+    centers = place_centers(points, labels, tree.basins)
+    return Cut(embedding, centers, tree.peaks, np.arange(len(points)), scores={})
 
 
 def _with_remote(cut: Cut, remote: RemoteGroups, sample: Sample) -> Cut:

@@ -1,7 +1,7 @@
 """The default method, as a fit sees it."""
 
 from peakmix.encoders.remote import RemoteGroups
-from peakmix.methods.auto import cutting, remote, survey
+from peakmix.methods.auto import cutting, guided, remote, survey
 from peakmix.methods.base import Cut, Method, Sample
 from peakmix.methods.survey import Survey
 from peakmix.options import AutoParams
@@ -18,6 +18,8 @@ class Auto(Method[AutoParams]):
 
     def survey(self, sample: Sample) -> Survey:
         """Up to three views, and the first at each k."""
+        if sample.guide:
+            return guided.survey(sample, sample.guide, self.params.steps)
         return survey.survey(sample, self.params)
 
     def cut(self, found: Survey, sample: Sample, k: int | None, view: int) -> Cut:

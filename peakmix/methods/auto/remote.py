@@ -5,9 +5,9 @@ import numpy as np
 from peakmix.columns.base.scalar import scalars_of
 from peakmix.encoders.remote import FURTHEST, RemoteGroups
 from peakmix.methods.auto.marginals import resolution
-from peakmix.peaks.refine import by_means, nearest_mean, renumbered
+from peakmix.peaks.refine import by_means, nearest_mean, renumbered, sums_by
 from peakmix.peaks.space import Space
-from peakmix.peaks.tree import grow_tree, sums_by
+from peakmix.peaks.tree import grow_tree
 from peakmix.runtime.arrays import Indexes, Mask, Values
 from peakmix.tables.sample import Ranked, evenly, rows_at
 

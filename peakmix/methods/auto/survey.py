@@ -150,9 +150,11 @@ def _of_pool(sample: Sample, pool: Pool, structure: Structure) -> Survey:
         return found
     space = compact_space(sample)
     scores = compact_scores(points := space(sample.rows))
-    labels = compact_cut(points, max(scores, key=scores.__getitem__)).astype(np.int16)
+    labels = compact_cut(points, max(scores, key=scores.__getitem__), sample.weights)
     compact = Survey(
-        layout="continuum", views=[Grouping(space=space, labels=labels)], scores=scores
+        layout="continuum",
+        views=[Grouping(space=space, labels=labels.astype(np.int16))],
+        scores=scores,
     )
     return _with_views(compact, found.views)
 
