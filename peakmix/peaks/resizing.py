@@ -1,6 +1,7 @@
 """Merge and divide clusters until there are so many, and none is too small."""
 
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,23 +43,35 @@ def divided(
     Where the given clusters have no room for so many, they are first merged.
     """
     weights, floor = weights / weights.sum(), max(floor, 1e-9)
-    for count in range(labels.max() + 1, 0, -1):
-        groups = merged(means_of(labels, points), np.bincount(labels, weights), count, floor)
-        if (found := _divide(points, groups[labels], weights, k, floor)) is not None:
+    means, shares = means_of(labels, points), np.bincount(labels, weights)
+    # A cut cannot fall within a row, or among equal rows, so each one to come needs some play.
+    plays = (2 * weights.max(), (1 - k * floor) / k, 0) if floor > weights.max() else (0,)
+    for play, count in product(plays, range(len(shares), 0, -1)):
+        groups = merged(means, shares, count, floor)
+        if (found := _divide(points, groups[labels], weights, k, _Room(floor, play))) is not None:
             return found
     return None
 
 
+class _Room(NamedTuple):
+    floor: float
+    play: float
+
+    def __call__(self, shares: NDArray[Any]) -> Values:
+        """For how many clusters."""
+        return np.asarray(np.floor((shares + self.play) / (self.floor + self.play) + 1e-9))
+
+
 def _divide(
-    points: Floats, labels: Indexes, weights: Values, k: int, floor: float
+    points: Floats, labels: Indexes, weights: Values, k: int, room_in: _Room
 ) -> Indexes | None:
     """One cut at a time, wherever it takes most off the scatter."""
     for number in range(labels.max() + 1, k):
-        room = np.floor(np.bincount(labels, weights) / floor)
+        room = room_in(np.bincount(labels, weights))
         if (spare := room.sum() - k) < 0:
             return None
         members = (np.flatnonzero(labels == at) for at in np.flatnonzero(room > 1))
-        cuts = [_halve(points, rows, weights, floor, spare) for rows in members]
+        cuts = [_halve(points, rows, weights, room_in, spare) for rows in members]
         gain, rows = max(cuts, key=lambda cut: cut[0])
         if not gain:
             return None
@@ -67,7 +80,7 @@ def _divide(
 
 
 def _halve(
-    points: Floats, rows: Indexes, weights: Values, floor: float, spare: float
+    points: Floats, rows: Indexes, weights: Values, room_in: _Room, spare: float
 ) -> tuple[float, Indexes]:
     """The best cut that wastes no more than the `spare` room: its gain, and one side's rows."""
     along = points[rows] @ _direction(points[rows])
@@ -75,14 +88,11 @@ def _halve(
     along, own = along[order].astype(float), weights[rows][order]
     along -= np.average(along, weights=own)
     below = np.cumsum(own)[:-1]
-    lower, upper = np.floor(below / floor), np.floor((own.sum() - below) / floor)
-    allowed = (np.minimum(lower, upper) > 0) & (own.sum() // floor - lower - upper <= spare)
+    lower, upper = room_in(below), room_in(own.sum() - below)
+    allowed = (np.minimum(lower, upper) > 0) & (room_in(own.sum()) - lower - upper <= spare)
     allowed &= np.diff(along) > 1e-6
-    gains = (
-        allowed
-        * np.cumsum(own * along)[:-1] ** 2
-        * (1 / below + 1 / (own.sum() - below).clip(1e-300))
-    )
+    gains = allowed * np.cumsum(own * along)[:-1] ** 2
+    gains *= 1 / below + 1 / (own.sum() - below).clip(1e-300)
     return (float(gains.max()), rows[order[gains.argmax() + 1 :]]) if len(gains) else (0, rows)
 
 

@@ -19,11 +19,13 @@ from tests.support.servers import program
     ("language", "command"),
     [("sh", ["bash", "-euo", "pipefail", "-c"]), ("python", [sys.executable, "-c"])],
 )
-def test_the_walk_through_runs(service, tmp_path, language, command):
+@pytest.mark.parametrize(
+    ("page", "words", "rows"),
+    [("walkthrough.md", "Overextended", 1200), ("quarters.md", "Lapsed|rows keep their", 492)],
+)
+def test_the_walk_throughs_run(service, tmp_path, language, command, page, words, rows):
     program("curl")
-    blocks = re.findall(
-        f"```{language}\n(.*?)```", (ROOT / "docs" / "walkthrough.md").read_text(), re.DOTALL
-    )
+    blocks = re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     script = "\n".join(blocks).replace("http://127.0.0.1:8000", service.url)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = {"PATH": f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"}
@@ -31,8 +33,8 @@ def test_the_walk_through_runs(service, tmp_path, language, command):
         [*command, script], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True
     )
     assert ended.returncode == 0, ended.stderr
-    assert "Overextended" in ended.stdout
-    assert len((tmp_path / "scored.csv").read_text().splitlines()) == 1201
+    assert re.search(words, ended.stdout)
+    assert len((tmp_path / "scored.csv").read_text().splitlines()) == rows + 1
 
 
 def test_every_setting_option_and_route_is_documented(service):
