@@ -6,6 +6,7 @@ import sys
 import pandas as pd
 import torch
 
+import peakmix
 from tests.support.data import APPLICANTS, ROOT
 from tests.support.service import PEAKMIX
 
@@ -47,6 +48,17 @@ def test_faults_are_one_line_and_inputs_are_never_overwritten(tmp_path):
             1,
             True,
         )
+
+
+def test_fit_is_steered_by_flags(tmp_path):
+    flags = ["--use", "age", "--use", "debt_ratio", "--outcome", "defaulted", "--guide"]
+    flags += ["-k", "3-4", "--min-share", "0.2", "--row-weight", "years_employed"]
+    ended = run(PEAKMIX, "fit", APPLICANTS, *flags, "--model", tmp_path / "model")
+    model = peakmix.load(tmp_path / "model")
+    assert "AUC 0." in ended.stdout
+    assert (model.options.k, model.options.row_weight) == ((3, 4), "years_employed")
+    assert {each.column for each in model.clusters.influence} == {"age", "debt_ratio"}
+    assert min(each.share for each in model.clusters.clusters) >= 0.2
 
 
 def test_neither_help_nor_the_api_imports_torch():

@@ -7,7 +7,19 @@ from peakmix.model.description import Description
 from peakmix.model.model import Model
 from peakmix.runtime.arrays import Floats, Indexes, Values
 
-WEIGHTS = np.zeros((9, 3))
+WEIGHTS = np.array(
+    [
+        [1.71, 1.15, 4.19],
+        [-0.55, -0.31, 0.03],
+        [1.41, 0.61, -1.18],
+        [0.19, -0.69, 0.17],
+        [-0.16, 0.24, -0.02],
+        [-0.78, -1.13, -1.37],
+        [-0.73, -0.44, -0.2],
+        [0.12, 0.15, 0.16],
+        [1.09, 0.01, -0.22],
+    ]
+)
 """From a cluster's `circumstances` to its odds. `benchmarks.probability` fits and prints them."""
 _CERTAIN = 40.0  # log odds, of a model with one cluster
 
