@@ -72,7 +72,7 @@ def publish(
     _write_results(trained, centered, labelled, profile, folder)
     write_previews(members, open_file, folder / files.PREVIEWS, context.limits)
     asked = options.k is not None or (trained.earlier is not None and members.k > 1)
-    warnings = profile.warnings(asked, centered.cut.embedding.layout)
+    warnings = profile.warnings(asked, centered.cut.embedding.layout, options.min_share)
     return Fitted(model, settled, profile.clusters, trained.workset.warnings + warnings)
 
 

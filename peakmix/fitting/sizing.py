@@ -31,14 +31,14 @@ def best_cut(trained: Trained, options: Options) -> Cut:
     first = next(levels)
     if not options.min_share and least <= first.centers.k <= most:
         return first
-    tried = []
+    tried, wanted = [], max(least, min(first.centers.k, most, 2))  # any split is better than none
     for cut in chain([first], levels):
         points, labels, cut = labelled(cut, trained.sample)
         shares = np.bincount(labels, trained.sample.weights)
         groups = merged(
             means_of(labels, points), shares / shares.sum(), len(shares), options.min_share
         )
-        if least <= groups.max() + 1 <= most:
+        if wanted <= groups.max() + 1 <= most:
             return cut
         tried.append(cut)
     return min(tried, key=lambda cut: max(least - cut.centers.k, cut.centers.k - most, 0))

@@ -36,10 +36,16 @@ class Profile:
     restated: list[str]
     """Categorical columns that alone give the clusters away."""
 
-    def warnings(self, asked: bool, layout: Layout) -> list[Notice]:
+    def warnings(self, asked: bool, layout: Layout, min_share: float) -> list[Notice]:
         """What to know before the clusters are used. `asked` is whether k was set."""
         found = []
-        if self.clusters.quality.verdict == "none" and not (asked and self.clusters.k == 1):
+        if min_share and not asked and self.clusters.k == 1 and layout != "none":
+            message = (
+                f"There is one cluster, since no split was found that leaves each {min_share:.1%} "
+                "of the rows. Lower `min_share`, or set `k`."
+            )
+            found.append(Notice(code="min_share_unmet", message=message))
+        elif self.clusters.quality.verdict == "none" and not (asked and self.clusters.k == 1):
             ending = (
                 "The split that k asked for is arbitrary." if asked else "Set k to force a split."
             )

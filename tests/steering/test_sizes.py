@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
 from peakmix import PeakmixError
-from tests.support.data import QUICK, fit
+from tests.support.data import QUICK, codes, fit
 from tests.support.planted import blobs, planted, purchases, two_groupings, with_remote
 
 TABLES = {
@@ -75,6 +75,11 @@ def test_a_share_that_no_cut_can_give_is_refused():
     frame = pd.DataFrame({"plan": ["basic"] * 95 + ["pro"] * 5, "paid": [0] * 95 + [9] * 5})
     with pytest.raises(PeakmixError, match="Lower `k` or `min_share`"):
         fit(frame, k=2, min_share=0.2)
+
+
+def test_groups_that_are_all_too_small_are_not_called_one_population():
+    found = fit(planted(2, shares=[9, 1])[0], min_share=0.48, params=QUICK)
+    assert (found.n_clusters_, codes(found.warnings_)) == (1, ["min_share_unmet"])
 
 
 def test_only_the_columns_in_use_are_fitted_and_the_rest_are_profiled():
