@@ -9,6 +9,7 @@ import numpy as np
 
 from peakmix.errors import PeakmixError
 from peakmix.fitting.trained import Trained
+from peakmix.methods.auto.continuum import compact_space
 from peakmix.methods.auto.cutting import cut_along
 from peakmix.methods.base import Cut, Sample
 from peakmix.methods.registry import method_of
@@ -80,9 +81,14 @@ def resized(cut: Cut, trained: Trained, options: Options) -> Cut:
             return cut if len(groups) == centers.k else replace(cut, centers=centers, rivals=[])
         weights = weights * (shares / own)[labels]
         margin += max(floor - shares.min(), 0) + _MARGIN if attempt else 0
-        if (wanted := divided(points, start, weights, least, floor and floor + margin)) is None:
-            break
+        divide = partial(
+            divided, labels=start, weights=weights, k=least, floor=floor and floor + margin
+        )
         plain = cut.embedding.model_copy(update={"splits": []})
+        if (wanted := divide(points)) is None:  # its own columns may tell too few rows apart
+            plain = compact_space(sample).model_copy(update={"layout": plain.layout})
+            if (wanted := divide(points := plain(sample.rows))) is None:
+                break
         again = replace(
             cut_along(plain, points, wanted, sample), scores=cut.scores, settled=cut.settled
         )

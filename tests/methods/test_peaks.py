@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from peakmix.methods.papers.hocfs import adaptive_dropout, metric_root
 from peakmix.peaks.density import cutoff_at, find_peaks, kernel_density, pair_distances
 from peakmix.peaks.knee import find_knee, split_errors
+from peakmix.peaks.placing import place_centers
 from peakmix.peaks.refine import agreement
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
@@ -126,3 +127,11 @@ def test_adaptive_dropout_has_the_three_properties(layers):
     assert (np.diff(shares) < 0).all()
     assert shares[(layers - 1) // 2] == 0.5
     assert ((shares > 0) & (shares < 1)).all()
+
+
+def test_equal_points_with_other_labels_get_one_centre():
+    points = np.repeat(np.eye(3, dtype=np.float32), 30, axis=0)
+    labels = np.repeat([0, 1, 2, 3], [30, 10, 20, 30])
+    centers = place_centers(points, labels, labels)
+    assert centers.k == len(centers.points) == 3
+    assert centers.nearest(points).cluster.tolist() == np.repeat([0, 1, 2], 30).tolist()

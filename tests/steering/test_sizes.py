@@ -77,6 +77,15 @@ def test_a_share_that_no_cut_can_give_is_refused():
         fit(frame, k=2, min_share=0.2)
 
 
+def test_other_columns_divide_kinds_of_row_that_are_too_uneven():
+    kind = np.repeat([0, 1, 2], [300, 280, 20])
+    frame = pd.DataFrame(
+        {"plan": np.array(["a", "b", "c"])[kind], "paid": np.array([0, 9, 30])[kind]}
+    )
+    frame["age"] = np.random.default_rng(0).normal(40, 9, 600).round(1)
+    assert shares(fit(frame, k=3, min_share=0.1, params=QUICK)).min() >= 0.1
+
+
 def test_groups_that_are_all_too_small_are_not_called_one_population():
     found = fit(planted(2, shares=[9, 1])[0], min_share=0.48, params=QUICK)
     assert (found.n_clusters_, codes(found.warnings_)) == (1, ["min_share_unmet"])
