@@ -3,13 +3,14 @@
 import json
 import subprocess
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.common import arguments, seconds, show, warm_service
-from peakmix import PeakMix
+from peakmix import PeakMix, PeakmixWarning
 from tests.support import media
 from tests.support.data import records
 from tests.support.planted import planted
@@ -77,6 +78,7 @@ def measure(client, frame, path, options):
 
 def main():
     arguments(__doc__, data=False)
+    warnings.simplefilter("ignore", PeakmixWarning)
     PeakMix().fit(planted()[0])
     with tempfile.TemporaryDirectory() as folder, warm_service() as service:
         service.client.inspect(b"a\n1\n2")

@@ -36,7 +36,7 @@ def on_rows(client, rows, path):
 
 def by_pandas(path):
     lines = pd.read_csv(path, engine="pyarrow")
-    lines["date"] = pd.to_datetime(lines.date, format="%Y%m%d")
+    lines["date"] = pd.to_datetime(lines.date.astype(str), format="%Y%m%d")
     both = ["sum", "mean"]
     figures = {"date": ["size", "min", "max"], "number_of_cds": both, "dollar_value": both}
     return lines.groupby("customer_id").agg(figures)
