@@ -14,6 +14,7 @@ _COLUMNS_ASKED = 200  # of a wide table; more would not change the vote
 _ROWS_ASKED = 30
 _FILLER = frozenset(["response", "open-ended response"])  # SurveyMonkey's, under a question
 _NEGATION = re.compile(r"^(?:non|not|no|un|without|never)[-_ ]?|[-_ ]?(?:free|less)$")
+_INFINITE = re.compile(r"[-+−]?(?:inf(?:inity)?|∞)", re.IGNORECASE)
 _SENTENCE_END = tuple(".!。！")
 
 
@@ -66,6 +67,14 @@ def fit_of(row: list[str], body: list[list[str]]) -> Fit:
     return Fit(*(found[name] for name in Fit._fields))
 
 
+def resembles(row: list[str], body: list[list[str]]) -> bool:
+    """Whether any cell is a value, or but for its digits is like one below it. Ticks aside."""
+    return any(is_value(cell) or _INFINITE.fullmatch(cell) for cell in row) or any(
+        len(set(below)) > 1 and _shape(fold(cell)) in map(_shape, below)
+        for cell, below in _pairs(row, body)
+    )
+
+
 def is_header(top: list[str], body: list[list[str]]) -> bool:
     """Each column votes on whether its first cell is like the cells below."""
     if not body:
@@ -112,6 +121,10 @@ def _pairs(row: list[str], body: list[list[str]]) -> Iterator[tuple[str, list[st
         below = [keys[other] for other in cells if keys[other] not in MISSING]
         if below and fold(cell) not in MISSING:
             yield cell, below
+
+
+def _shape(key: str) -> str:
+    return re.sub(r"\d+", "0", key)
 
 
 def _are_values(below: list[str]) -> bool:

@@ -13,6 +13,7 @@ from peakmix.formats.header import (
     is_value,
     joined_names,
     names_are_levels,
+    resembles,
 )
 from peakmix.formats.rows import Line, filled_width
 from peakmix.formats.source import Source, empty_file, unique_names
@@ -130,8 +131,9 @@ def _extra_lines(rows: _Rows) -> int:
             and (len(rows[-1]) > 1 or len(row[0]) > 2)
         ):
             extra += 1
-        elif extra == at and len(rows) > at + 3 and not any(map(is_value, row)):
-            extra += fit_of(row, rows[max(at + 1, min(_MOST_EXTRA, len(rows) - 4)) :]).is_foreign
+        elif extra == at and len(rows) > at + 3:
+            body = rows[max(at + 1, min(_MOST_EXTRA, len(rows) - 4)) :]
+            extra += fit_of(row, body).is_foreign and not resembles(row, body)
     return extra
 
 

@@ -138,6 +138,25 @@ def test_rows_whose_level_reads_like_a_footer_are_kept(last):
 
 
 @pytest.mark.parametrize(
+    "first",
+    [
+        "inf,-Infinity,,,,",
+        "refused,refused,,,,",
+        "asked,too late,,level b,,",
+        "asked,too late,,,P-7000,",
+        "asked,,,,,2021-02-30",
+    ],
+)
+def test_a_first_row_with_words_for_numbers_is_no_line_of_units(first):
+    frame = TABLE.assign(id=TABLE.index.map("P-{}".format), day=["2021-03-04", "2021-05-06"] * 150)
+    frame = frame.astype(str)
+    frame.loc[20, "x0"] = "refused"
+    header, body = frame.to_csv(index=False).split("\n", 1)
+    assert look(f"{header}\n{first}\n{body}")[0].rows == 301
+    assert look(f"{header}\nm2,kg,1/s,,,date\n{body}")[0].rows == 300
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "The parcel {} came late, and wet.",
