@@ -20,6 +20,7 @@ from peakmix.scoring.batch import Batch, report_on
 from peakmix.scoring.labels import write_parquet
 from peakmix.tables.spool import Spool
 from worker.child import report
+from worker.logs import event
 
 if TYPE_CHECKING:  # the API imports this module too, and must not load PyTorch
     from peakmix.fitting.publish import Fitted
@@ -39,14 +40,16 @@ class Done:
 def warm_up() -> bool:
     """Load all that a fit needs by running a tiny one. Returns whether there is a GPU."""
     import sklearn.cluster  # noqa: F401  # for a continuum, which the tiny table is not
-    import torch
 
     from peakmix.fitting.fit import fit
+    from peakmix.runtime.devices import why_no_gpu
 
     table = {name: [str(row % 2) + name for row in range(40)] for name in "ab"}
     with TemporaryDirectory() as folder:
         fit(table, parse_options({"params": {"steps": 10}}), Path(folder), Context())
-    return torch.cuda.is_available()
+    if why := why_no_gpu():
+        event("no gpu", why=why)
+    return not why
 
 
 def run(settings: Settings, job: Job) -> Done:

@@ -43,11 +43,14 @@ class Recipe:
 
 
 class Trainer:
-    """Trains several networks side by side, as one batch of matrix products."""
+    """Trains several networks side by side, as one batch of matrix products.
+
+    Weights, batches and noise are drawn on the CPU, so that a seed means the same on a GPU.
+    """
 
     def __init__(self, device: torch.device, seed: int, networks: int = 1) -> None:
         self._device, self._networks = device, networks
-        self._random = torch.Generator(device).manual_seed(seed)
+        self._random = torch.Generator().manual_seed(seed)
 
     def train_whole(
         self,
@@ -111,7 +114,8 @@ class Trainer:
             clean = data[rows]
             if recipe.noise == "gaussian":
                 kept = torch.zeros_like(clean)
-                noisy = clean + recipe.corruption * kept.normal_(generator=self._random)
+                noise = torch.randn(clean.shape, generator=self._random).to(self._device)
+                noisy = clean + recipe.corruption * noise
             else:
                 kept = self._keep((*rows.shape, group_count), recipe.corruption)
                 kept = kept if groups is None else kept.gather(2, groups.expand_as(clean))
@@ -145,11 +149,12 @@ class Trainer:
 
     def _batches(self, rows: int, recipe: Recipe) -> Iterator[Tensor]:
         """Row numbers for each network, going through all rows before any comes again."""
-        queue = torch.empty((self._networks, 0), dtype=torch.long, device=self._device)
+        queue = torch.empty((self._networks, 0), dtype=torch.long)
         for _ in range(recipe.steps):
             while queue.shape[1] < recipe.batch_size:
-                queue = torch.hstack([queue, self._uniform((self._networks, rows)).argsort()])
-            yield queue[:, : recipe.batch_size]
+                draws = torch.rand((self._networks, rows), generator=self._random)
+                queue = torch.hstack([queue, draws.argsort()])
+            yield queue[:, : recipe.batch_size].to(self._device)
             queue = queue[:, recipe.batch_size :]
 
     def _layer(self, inputs: int, outputs: int, bound: float) -> Layer:
@@ -161,7 +166,7 @@ class Trainer:
         return self._uniform(shape).ge_(dropped)
 
     def _uniform(self, shape: Sequence[int]) -> Tensor:
-        return torch.rand(shape, generator=self._random, device=self._device)
+        return torch.rand(shape, generator=self._random).to(self._device)
 
     def _tensor(self, array: NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self._device)

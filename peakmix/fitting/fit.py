@@ -22,7 +22,7 @@ from peakmix.methods.survey import Grouping, Survey
 from peakmix.model.model import Model
 from peakmix.options import Options, parse_options
 from peakmix.runtime.context import Context
-from peakmix.runtime.devices import choose_device
+from peakmix.runtime.devices import choose_device, own_modes
 from peakmix.runtime.threads import serial_blas
 from peakmix.scoring.score import score_rows
 from peakmix.tables.reading import Table, read_for_fit
@@ -43,7 +43,7 @@ def fit(
     """
     choose_device(options.device)  # refuses a missing GPU before the file is read
     precedent = precedent_of(earlier, options) if earlier else None
-    with TemporaryDirectory(prefix="peakmix-") as scratch, serial_blas():
+    with TemporaryDirectory(prefix="peakmix-") as scratch, serial_blas(), own_modes():
         reading = context.within(0, 0.4)
         table = read_for_fit(
             data, options, folder / files.BLOCKS, Path(scratch), reading, precedent
@@ -98,8 +98,8 @@ def recut(
     rows = rows_at(blocks, workset.sample, model.features)
     survey = workset.survey or _survey_of(model, rows)
     changes = asked.model_dump(include={"k", "min_share", "view"})
-    options = before.model_copy(update=changes | {"device": "auto"})
-    device = choose_device(options.device)
+    options = before.model_copy(update=changes)
+    device = choose_device("cpu" if asked.device == "cpu" else "auto")  # any worker may re-cut
     sample = Sample(
         rows, model.features, options.seed, device, context.progress, survey.remote, workset.weights
     )
@@ -117,7 +117,7 @@ def recut(
         standing=model.score if stands else None,
     )
     open_file = partial(read_cell, open_archive(upload, context.limits)) if upload else None
-    with serial_blas():
+    with serial_blas(), own_modes():
         return publish(trained, options, folder, context, open_file)
 
 

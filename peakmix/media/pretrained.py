@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 from peakmix.media.signals import pixels, unit
 from peakmix.options import Device
 from peakmix.runtime.arrays import Floats
-from peakmix.runtime.devices import choose_device, linear
+from peakmix.runtime.devices import choose_device, linear, own_modes
 from peakmix.runtime.library import unavailable
 
 _WINDOW = 256  # tokens: the most that the default encoder was trained on
@@ -46,6 +46,7 @@ def _tokenizer(folder: Path) -> Tokenizer:
     return tokenizer
 
 
+@own_modes()
 @torch.inference_mode()
 def encode_texts(folder: Path, texts: Sequence[str], wanted: Device) -> Floats:
     """The mean over all tokens. A long text is read one window after another."""
@@ -70,6 +71,7 @@ def encode_texts(folder: Path, texts: Sequence[str], wanted: Device) -> Floats:
     return unit(total)
 
 
+@own_modes()
 @torch.inference_mode()
 def encode_images(folder: Path, images: Sequence[Image.Image], side: int, wanted: Device) -> Floats:
     """The encoder's pooled output for each image, resized to a square of `side`."""

@@ -1,20 +1,66 @@
-"""Where a fit runs, and how to multiply fastest there."""
+"""Where a fit runs, at what precision, and how to multiply fastest there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, backends
 from torch.nn import functional
 
 from peakmix.errors import PeakmixError
 from peakmix.options import Device
 
+_PRODUCTS: list[Any] = [
+    backends.cuda.matmul,
+    backends.cudnn.conv,  # type: ignore[attr-defined]
+    backends.mkldnn.matmul,  # type: ignore[attr-defined]
+    backends.mkldnn.conv,  # type: ignore[attr-defined]
+]
+
+
+@cache
+def why_no_gpu() -> str | None:
+    """None if there is one that works. One that is listed may still be full, busy or too old."""
+    if not torch.cuda.is_available():
+        return "PyTorch finds none"
+    try:
+        square = torch.ones(2, 2, device="cuda")
+        (square @ square).cpu()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).partition("\n")[0].partition(". ")[0]
+    return None
+
 
 def choose_device(wanted: Device) -> torch.device:
-    """`auto` takes a GPU if there is one."""
-    available = wanted != "cpu" and torch.cuda.is_available()
-    if wanted == "cuda" and not available:
-        message = "No CUDA device is available. Set device to 'auto' or 'cpu'."
+    """`auto` takes a GPU if one works."""
+    if wanted == "cuda" and (why := why_no_gpu()):
+        message = f"No CUDA device is available ({why}). Set device to 'auto' or 'cpu'."
         raise PeakmixError("no_gpu", message)
-    return torch.device("cuda" if available else "cpu")
+    return torch.device("cpu" if wanted == "cpu" or why_no_gpu() else "cuda")
+
+
+@contextmanager
+def own_modes() -> Iterator[None]:
+    """Gradients and all of float32, whatever the calling program has set.
+
+    With TF32 or autocast, distances keep three digits, and the vector that a GPU makes of a picture
+    is not the one that a CPU scores later. cuDNN uses TF32 unless it is told not to.
+    """
+    before = [each.fp32_precision for each in _PRODUCTS]
+    for each in _PRODUCTS:
+        each.fp32_precision = "ieee"
+    try:
+        with (
+            torch.inference_mode(False),
+            torch.autocast("cpu", enabled=False),
+            torch.autocast("cuda", enabled=False),
+        ):
+            yield
+    finally:
+        for each, precision in zip(_PRODUCTS, before, strict=True):
+            each.fp32_precision = precision
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

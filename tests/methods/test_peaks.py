@@ -16,11 +16,7 @@ from peakmix.peaks.placing import place_centers
 from peakmix.peaks.refine import agreement
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
-
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
-]
+from tests.support.devices import DEVICES
 
 
 def plain_peaks(points, density):

@@ -11,10 +11,11 @@ import torch
 from PIL import Image
 
 from peakmix import PeakmixError
-from peakmix.media.pretrained import encode_texts
+from peakmix.media.pretrained import encode_images, encode_texts
 from peakmix.runtime.library import EncoderLibrary
 from tests.support import media
 from tests.support.data import codes
+from tests.support.devices import DEVICES
 from tests.support.service import Service
 
 RANDOM = np.random.default_rng(0)
@@ -101,7 +102,20 @@ def test_all_of_a_long_text_counts(encoders):
         "Apples and pears ripen in the orchard. " * 150,
         "Diesel trucks need new brakes. " * 150,
     )
-    a, b, ending = encode_texts(
-        encoders["text"], [opening + fruit, opening + cars, fruit], torch.device("cpu")
-    )
+    a, b, ending = encode_texts(encoders["text"], [opening + fruit, opening + cars, fruit], "cpu")
     assert a @ ending > b @ ending + 0.3
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_record_has_one_vector_on_any_device_and_in_any_mode(encoders, device):
+    texts = [media.sentence(kind, RANDOM) for kind in range(3)]
+    images = [media.drawing(kind, RANDOM) for kind in range(3)]
+
+    def vectors(where):
+        return encode_texts(encoders["text"], texts, where), encode_images(
+            encoders["image"], images, 168, where
+        )
+
+    with torch.autocast(device):
+        found = vectors(device)
+    assert np.abs(np.hstack(found) - np.hstack(vectors("cpu"))).max() < 1e-5
