@@ -1,27 +1,33 @@
-"""Fit on CUDA, check the CPU's scoring against it, and time the GPU against plain PyTorch.
+"""Time a GPU against the same machine's CPU and against plain PyTorch, and compare their answers.
 
-All but the last check needs the library alone. `--device cpu` tries the script itself, in small.
+`--data` adds public tables and media. `--device cpu` tries the script itself, in small.
 """
 
 import argparse
-import csv
-import importlib.util
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
+from sklearn.metrics import adjusted_rand_score as ari
 
+from benchmarks.common import (
+    mean_and_error,
+    read_labelled,
+    seconds,
+    show,
+    upload_to_labels,
+    warm_service,
+)
 from peakmix.encoders.autoencoder import Recipe, Trainer
-from peakmix.fitting.fit import fit
-from peakmix.options import parse_options
 from peakmix.peaks.density import cutoff_at, find_peaks, kernel_density, pair_distances
 from peakmix.peaks.space import Space
-from peakmix.runtime.context import Context
+from peakmix.runtime.devices import why_no_gpu
 from peakmix.runtime.progress import silent
+from tests.support.planted import planted
 
-APPLICANTS = Path(__file__).parents[1] / "examples" / "applicants.csv"
+PUBLIC = "large/census_income.csv.gz", "multimodal/fashion_products.zip", "multimodal/ag_news.zip"
 
 
 def timed(work):
@@ -30,22 +36,53 @@ def timed(work):
     return time.perf_counter() - started, result
 
 
-def sizes(answers):
-    return np.bincount([answer["cluster"] for answer in answers]).tolist()
+def compare_fits(client, device, name, data, repeats=3, **options):
+    """From the upload to the labels. Then a batch, which a CPU scores, labels the same file."""
+    data = data.to_csv(index=False).encode() if isinstance(data, pd.DataFrame) else data
+    made = []
+
+    def once(where):
+        made.append(upload_to_labels(client, data, device=where, **options))
+
+    on_cpu, on_device = (seconds(lambda w=w: once(w), repeats) for w in ("cpu", device.type))
+    (_, theirs), (job, ours) = made[0], made[-1]
+    assert job["options"]["device"] == device.type
+    scored = client.batch_labels(client.batch(data, job_id=job["id"])["id"])["cluster"].to_numpy()
+    ratio = f"{on_cpu / on_device:.1f}x"
+    return name, on_device, on_cpu, ratio, ari(theirs, ours), int((scored != ours).sum())
 
 
-def check_fits(device, rows):
-    for method in ("auto", "auto", "dpc-sdae", "hocfs"):  # the first one warms up
-        with tempfile.TemporaryDirectory() as folder:
-            options = parse_options({"method": method, "device": device.type, "k": 4})
-            took, fitted = timed(
-                lambda options=options: fit(APPLICANTS, options, Path(folder), Context())
+def fits(client, device, data):
+    def compare(*given, **options):
+        return compare_fits(client, device, *given, **options)
+
+    if device.type == "cpu":
+        yield compare("200 x 10", planted(3, 200)[0], 1, params={"steps": 10})
+        return
+    yield compare("generated, 2,000 x 10", small := planted(5, 2000)[0])
+    yield compare("generated, 3,000 x 2,000", planted(5, 3000, numbers=1996)[0])
+    for method in ("dpc-sdae", "hocfs"):
+        yield compare(f"{method}, 2,000 x 10", small, 1, method=method, k=5)
+    for name in PUBLIC if data else ():
+        yield compare(Path(name).name.partition(".")[0], data / name, ignore=["label"])
+
+
+def check_quality(client, device, data):
+    """With the chooser as it is shipped, which has seen these tables."""
+    runs = []
+    for path in sorted((data / "tabular").glob("*.csv")):
+        frame, truth, _ = read_labelled(data, f"tabular/{path.name}", 2000)
+        for seed in range(2):
+            ours, theirs = (
+                upload_to_labels(client, frame, device=where, seed=seed)[1]
+                for where in (device.type, "cpu")
             )
-        assert fitted.options.device == device.type
-        assert sizes(fitted.model.assign(rows)) == [
-            cluster.size for cluster in fitted.model.clusters.clusters
-        ]
-        print(f"{method}: fitted in {took:.2f} s, and the CPU's scoring agrees")
+            runs.append((path.name, ari(truth, ours), ari(truth, theirs), ari(ours, theirs)))
+    means = pd.DataFrame(runs).groupby(0).mean()
+    show(
+        ["tabular, ARI on the GPU", "on the CPU", "between them", "the least between them"],
+        [[*(mean_and_error(means[at]) for at in means), min(run[3] for run in runs)]],
+    )
 
 
 def plain_peaks(points, cutoff):
@@ -91,45 +128,35 @@ def plain_training(data, networks):
     return loss.item()
 
 
-def check_training(device):
+def check_training(device, networks):
     data = np.random.default_rng(0).normal(size=(4000, 64)).astype(np.float32)
     recipe = Recipe("relu", 300, 128, 0.005, "adamw", corruption=0.25, score_hidden_only=True)
-    ours, _ = timed(
-        lambda: Trainer(device, 0, 8).train_whole(data, [64] * 3, recipe, np.arange(64), silent)
+    trainer, repeats = Trainer(device, 0, networks), min(3, networks)
+    ours = seconds(
+        lambda: trainer.train_whole(data, [64] * 3, recipe, np.arange(64), silent), repeats
     )
-    theirs, _ = timed(lambda: plain_training(torch.from_numpy(data).to(device), 8))
+    theirs = seconds(lambda: plain_training(torch.from_numpy(data).to(device), networks), repeats)
     print(
-        f"training 8 networks: {ours:.2f} s; an eager loop for each {theirs:.2f} s; "
+        f"training {networks} networks: {ours:.2f} s; an eager loop for each {theirs:.2f} s; "
         f"{theirs / ours:.1f}x"
     )
-
-
-def check_job(device, rows):
-    if not all(map(importlib.util.find_spec, ("celery", "fastapi", "psutil"))):
-        return print("The service's packages are not installed, so the embedded job was not run.")
-    from tests.support.service import Service
-
-    with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
-        service.warm()
-        took, job = timed(lambda: service.client.fit(APPLICANTS, device=device.type))
-        scored = [answer["cluster"] for answer in service.client.assign(rows, job_id=job["id"])]
-        assert job["options"]["device"] == device.type
-        assert scored == service.client.labels(job["id"])["cluster"].to_pylist()
-    print(f"embedded job: {took:.2f} s, and /assign gives every row its label")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", type=torch.device, default="cuda")
-    device = parser.parse_args().device
-    if device.type == "cuda" and not torch.cuda.is_available():
-        return print("There is no GPU here that PyTorch can use, so nothing was checked.")
-    with APPLICANTS.open() as file:
-        rows = list(csv.DictReader(file))
-    check_fits(device, rows)
-    check_peaks(device, 1_000_000 if device.type == "cuda" else 10_000)
-    check_training(device)
-    check_job(device, rows)
+    parser.add_argument("--data", type=Path, help="see docs/benchmarks.md")
+    given = parser.parse_args()
+    device, real = given.device, given.device.type == "cuda"
+    if real and (why := why_no_gpu()):
+        return print(f"There is no GPU to use ({why}), so nothing was checked.")
+    check_peaks(device, 1_000_000 if real else 2000)
+    check_training(device, 8 if real else 1)
+    with warm_service() as service:
+        header = ["Fit", "GPU, s", "CPU, s", "ratio", "ARI between them", "rows scored otherwise"]
+        show(header, fits(service.client, device, given.data))
+        if given.data:
+            check_quality(service.client, device, given.data)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pandas as pd
-import torch
 
 import peakmix
 from tests.support.data import APPLICANTS, ROOT
@@ -68,9 +67,9 @@ def test_neither_help_nor_the_api_imports_torch():
         assert " torch." not in ended.stderr
 
 
-def test_the_gpu_check_runs_or_says_that_there_is_no_gpu():
-    ended = run(sys.executable, "-m", "benchmarks.gpu_check", cwd=ROOT)
-    assert ("embedded job" if torch.cuda.is_available() else "There is no GPU") in ended.stdout
+def test_the_gpu_check_runs_in_small_on_a_cpu():
+    ended = run(sys.executable, "-m", "benchmarks.gpu_check", "--device", "cpu", cwd=ROOT)
+    assert "| 1.000 | 0 |" in ended.stdout, ended.stderr
 
 
 def test_the_demo_runs():
