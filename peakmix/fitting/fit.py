@@ -8,7 +8,7 @@ from typing import Any
 
 from peakmix.errors import Notice, PeakmixError, quoted
 from peakmix.fitting import files
-from peakmix.fitting.guiding import draw_guide, folds_of
+from peakmix.fitting.guiding import deal, draw_guide
 from peakmix.fitting.publish import Fitted, publish
 from peakmix.fitting.sampling import draw_sample, rank
 from peakmix.fitting.succession import precedent_of
@@ -63,7 +63,7 @@ def _train(table: Table, options: Options, earlier: Model | None, context: Conte
     _check_size(options, len(ranked.order), len(ranked.firsts))
     chosen, sample = draw_sample(ranked, options, context.progress, weights)
     if options.guide:
-        folds = folds_of(table.blocks, ranked.features, every.order)
+        folds = deal(table.blocks, ranked.features, every.order).folds
         sample = replace(sample, guide=draw_guide(schema, ranked, weights, folds))
     method = method_of(options)
     survey = method.survey(sample)

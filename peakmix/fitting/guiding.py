@@ -1,6 +1,7 @@
 """The rows whose outcome guides a fit, and labels for them that their own outcome did not touch."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -23,6 +24,13 @@ from peakmix.tables.typed import whole_column
 _GUIDING_ROWS, _GUIDING_CELLS = 20_000, 5_000_000  # a readout gains little from more
 _LEAST_GUIDING, _MOST_CLASSES = 30, 20  # rarer classes count as none of these
 _COPIES = 5  # more rows than these that are alike are taken for different people
+
+
+class Dealt(NamedTuple):
+    """Each row's fold, and a number that it shares only with its copies."""
+
+    folds: Indexes
+    cases: Indexes
 
 
 def draw_guide(
@@ -58,21 +66,23 @@ def _targets(column: Scalar, values: Values) -> Floats:
     return np.asarray(values[:, None] == common, np.float32)
 
 
-def folds_of(blocks: Spool, columns: Sequence[Column], order: Indexes) -> Indexes:
+def deal(blocks: Spool, columns: Sequence[Column], order: Indexes) -> Dealt:
     """A row's fold follows from its values, so that a copy of it, in this table or in a refit's,
     lies in the same one. Only a kind of row that is common is dealt out by chance."""
     hashes = content_hashes(blocks, columns)[order]
     _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)
-    dealt = np.random.default_rng(0).integers(FOLDS, size=len(order))
-    folds = np.empty(len(order), np.intp)
-    folds[order] = np.where(counts[kinds] > _COPIES, dealt, (hashes % FOLDS).astype(np.intp))
-    return folds
+    common = counts[kinds] > _COPIES
+    by_chance = np.random.default_rng(0).integers(FOLDS, size=len(order))
+    folds, cases = np.empty((2, len(order)), np.intp)
+    folds[order] = np.where(common, by_chance, (hashes % FOLDS).astype(np.intp))
+    cases[order] = np.where(common, len(counts) + order, kinds)
+    return Dealt(folds, cases)
 
 
 def blind_labels(trained: Trained, scorer: Scorer) -> Blind:
     """Each row's cluster, by the judge that never saw the outcomes of its fold."""
     columns = trained.sample.columns
-    folds = folds_of(trained.blocks, columns, trained.workset.order)
+    folds, cases = deal(trained.blocks, columns, trained.workset.order)
     labels, start = np.empty_like(folds), 0
     for block in trained.blocks:
         for fold in range(FOLDS):
@@ -81,4 +91,4 @@ def blind_labels(trained: Trained, scorer: Scorer) -> Blind:
                 scores = score_block(judge, columns, block.take(own))
                 labels[start + own] = np.concatenate([each.cluster for each in scores])
         start += block.num_rows
-    return Blind(folds, labels)
+    return Blind(folds, cases, labels)

@@ -12,11 +12,16 @@ from peakmix.results.clusters import Clusters, Lift
 from peakmix.runtime.arrays import Indexes, Mask, Values
 from peakmix.scoring.outcomes import OutcomeReader
 
+# Two rows that agree by chance each help to foretell the other, which can double the variance.
+_CROSSED = math.sqrt(2)
+
 
 class Blind(NamedTuple):
     """Each row's fold, and the cluster that it gets when that fold's outcomes are unknown."""
 
     folds: Indexes
+    cases: Indexes
+    """Copies of a row share a number: they are one piece of evidence."""
     labels: Indexes
 
 
@@ -72,7 +77,10 @@ def _auc(labels: Indexes, blind: Blind, hits: Values, misses: Values) -> tuple[f
         ups, downs = (np.bincount(blind.labels, each * own, k) for each in (hits, misses))
         right += ups @ (1 + np.sign(rates[:, None] - rates)) @ downs / 2
         pairs += ups.sum() * downs.sum()
-    return (right / pairs, _error(right / pairs, hits, misses)) if pairs else None
+    if not pairs:
+        return None
+    by_case = (np.bincount(blind.cases, each).astype(float) for each in (hits, misses))
+    return right / pairs, _CROSSED * _error(right / pairs, *by_case)
 
 
 def _error(auc: float, hits: Values, misses: Values) -> float:

@@ -43,7 +43,13 @@ def test_a_random_outcome_shows_no_lift_in_a_fit_or_in_its_refit(width, copies):
         rates = [each.outcome.rates["True"].value for each in found.clusters_.clusters]
         assert found.clusters_.guide.auc < 0.55
         assert np.std(np.array(rates)[found.labels_]) < 0.08
-        assert copies > 1 or "no_lift" in codes(found.warnings_)
+        assert "no_lift" in codes(found.warnings_)
+
+
+def test_copies_of_rows_do_not_narrow_the_interval_of_the_lift():
+    frame = applicants(400)[0]
+    once, thrice = (fit(pd.concat([frame] * n), **GUIDED).clusters_.guide for n in (1, 3))
+    assert thrice.high - thrice.low == pytest.approx(once.high - once.low, rel=0.15)
 
 
 @pytest.mark.parametrize("kind", ["amount", "classes", "partly blank"])
@@ -55,7 +61,8 @@ def test_other_kinds_of_outcome(kind):
         "partly blank": frame.lost.astype(object).mask(frame.index % 3 == 0),
     }[kind]
     found = fit(frame, **GUIDED | {"k": None})
-    assert found.clusters_.guide.low > 0.7
+    assert found.clusters_.guide.auc > 0.73
+    assert "no_lift" not in codes(found.warnings_)
     assert found.clusters_.guide.rows == frame.lost.count()
 
 
