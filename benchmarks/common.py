@@ -70,14 +70,18 @@ def read_labelled(data, name, rows=None):
     )
 
 
-def seconds(work, repeats=3):
-    """The median."""
+def timed(work, repeats=1):
+    """The median of the seconds, and the last result."""
     times = []
     for _ in range(repeats):
         started = time.perf_counter()
-        work()
+        result = work()
         times.append(time.perf_counter() - started)
-    return statistics.median(times)
+    return statistics.median(times), result
+
+
+def seconds(work, repeats=3):
+    return timed(work, repeats)[0]
 
 
 @contextmanager

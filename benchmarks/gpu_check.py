@@ -1,10 +1,11 @@
 """Time a GPU against the same machine's CPU and against plain PyTorch, and compare their answers.
 
 `--data` adds public tables and media. `--device cpu` tries the script itself, in small.
+All timed work ends with its result on the CPU, so the GPU has finished by then.
 """
 
 import argparse
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from benchmarks.common import (
     read_labelled,
     seconds,
     show,
+    timed,
     upload_to_labels,
     warm_service,
 )
@@ -30,22 +32,12 @@ from tests.support.planted import planted
 PUBLIC = "large/census_income.csv.gz", "multimodal/fashion_products.zip", "multimodal/ag_news.zip"
 
 
-def timed(work):
-    started = time.perf_counter()
-    result = work()  # every caller's result is on the CPU, so the GPU has finished
-    return time.perf_counter() - started, result
-
-
 def compare_fits(client, device, name, data, repeats=3, **options):
     """From the upload to the labels. Then a batch, which a CPU scores, labels the same file."""
     data = data.to_csv(index=False).encode() if isinstance(data, pd.DataFrame) else data
-    made = []
-
-    def once(where):
-        made.append(upload_to_labels(client, data, device=where, **options))
-
-    on_cpu, on_device = (seconds(lambda w=w: once(w), repeats) for w in ("cpu", device.type))
-    (_, theirs), (job, ours) = made[0], made[-1]
+    fit = partial(upload_to_labels, client, data, **options)
+    on_cpu, (_, theirs) = timed(partial(fit, device="cpu"), repeats)
+    on_device, (job, ours) = timed(partial(fit, device=device.type), repeats)
     assert job["options"]["device"] == device.type
     scored = client.batch_labels(client.batch(data, job_id=job["id"])["id"])["cluster"].to_numpy()
     ratio = f"{on_cpu / on_device:.1f}x"
