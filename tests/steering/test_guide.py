@@ -61,7 +61,9 @@ def test_other_kinds_of_outcome(kind):
         "partly blank": frame.lost.astype(object).mask(frame.index % 3 == 0),
     }[kind]
     found = fit(frame, **GUIDED | {"k": None})
-    assert found.clusters_.guide.auc > 0.73
+    lift = found.clusters_.guide
+    assert lift.auc - (lift.auc - lift.low) / np.sqrt(2) > 0.7  # Hanley and McNeil's own bound
+    assert lift.auc > 0.73
     assert "no_lift" not in codes(found.warnings_)
     assert found.clusters_.guide.rows == frame.lost.count()
 
