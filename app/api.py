@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from app.gate import Gate
 from app.problems import MEDIA_TYPE, Problem, handle_errors
 from app.queries import check_query
-from app.routes import batches, jobs, models, results, service
+from app.routes import batches, exports, jobs, models, results, service
 from app.routes.assign import describe_assign
 from app.services import Services
 from peakmix import __version__
@@ -43,7 +43,7 @@ def create_app(services: Services) -> ASGIApp:
     )
     app.state.services = services
     handle_errors(app)
-    for routes in (jobs, results, models, batches, service):
+    for routes in (jobs, results, exports, models, batches, service):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=service.STATIC))
     _complete(app.openapi())

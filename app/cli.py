@@ -7,7 +7,9 @@ import signal
 import sys
 import threading
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from peakmix import __version__
@@ -116,7 +118,52 @@ def _parser() -> argparse.ArgumentParser:
     for name in ("old", "new", "file"):
         compare.add_argument(name, type=Path)
     compare.set_defaults(run=_compare)
+
+    for labelling in (fit, assign):
+        labelling.add_argument(
+            "--include", choices=["identifiers", "all"], default="identifiers",
+            help="which of FILE's columns come with the labels",
+        )  # fmt: skip
+    _add_exports(commands)
     return parser
+
+
+def _add_exports(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    saved = argparse.ArgumentParser(add_help=False)
+    saved.add_argument("model", type=Path)
+    saved.add_argument(
+        "--data", type=Path, metavar="FILE", help="work it out anew, from the rows of this table"
+    )
+    sql = commands.add_parser("sql", help="print a query that labels a table", parents=[saved])
+    sql.add_argument(
+        "--dialect", required=True, help="sqlite, postgres, duckdb, bigquery or snowflake"
+    )
+    sql.add_argument("--table", required=True, help="as name or schema.name")
+    sql.set_defaults(run=lambda a: _offline().print_sql(a.model, a.data, a.dialect, a.table))
+
+    rules = commands.add_parser("rules", help="print a few rules for each cluster", parents=[saved])
+    rules.add_argument("--json", action="store_true", help="as the API gives them")
+    rules.set_defaults(run=lambda a: _offline().print_rules(a.model, a.data, a.json))
+
+    report = commands.add_parser("report", help="write a report to hand out", parents=[saved])
+    report.add_argument(
+        "--output", "-o", type=Path, metavar="PATH",
+        help=".html or .xlsx; default: MODEL's stem with .html, here",
+    )  # fmt: skip
+    report.set_defaults(run=lambda a: _offline().write_report(a.model, a.data, a.output))
+
+    simplify = commands.add_parser("simplify", help="make a model whose SQL gives just its labels")
+    simplify.add_argument("model", type=Path)
+    simplify.add_argument("file", type=Path, help="the table to profile it on")
+    simplify.add_argument(
+        "--output", "-o", type=Path, metavar="PATH",
+        help="default: MODEL's stem with -simple.peakmix, here",
+    )  # fmt: skip
+    simplify.set_defaults(run=lambda a: _offline().simplify_file(a.model, a.file, a.output))
+
+
+def _offline() -> ModuleType:
+    return import_module("app.offline")
 
 
 def _count(text: str) -> int | list[int]:
@@ -179,13 +226,22 @@ def _fit(arguments: argparse.Namespace) -> None:
     flags = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
     if arguments.group_by or arguments.date:
         flags["group_by"] = {"key": arguments.group_by, "date": arguments.date}
-    fit_file(arguments.file, arguments.options, flags, arguments.model, arguments.labels)
+    fit_file(
+        arguments.file,
+        arguments.options,
+        flags,
+        arguments.model,
+        arguments.labels,
+        arguments.include,
+    )
 
 
 def _assign(arguments: argparse.Namespace) -> None:
     from app.offline import assign_file
 
-    assign_file(arguments.model, arguments.file, arguments.options, arguments.labels)
+    assign_file(
+        arguments.model, arguments.file, arguments.options, arguments.labels, arguments.include
+    )
 
 
 def _compare(arguments: argparse.Namespace) -> None:

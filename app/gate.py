@@ -16,6 +16,7 @@ from worker.logs import event
 
 _UPLOADS = ("/jobs", "/inspect", "/batches")
 _SMALL_BODY = 1 << 20  # far more than any JSON body but that of `/assign` needs
+_POLICY = b"content-security-policy"
 _PAGE_POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     b"img-src 'self' blob:; media-src blob:; base-uri 'none'; form-action 'none'; "
@@ -43,8 +44,8 @@ class Gate:
                 status = message["status"]
                 policy = (
                     []
-                    if assigning or path == "/docs"
-                    else [(b"content-security-policy", _PAGE_POLICY)]
+                    if assigning or path == "/docs" or _POLICY in dict(message["headers"])
+                    else [(_POLICY, _PAGE_POLICY)]
                 )
                 message["headers"] = [*message["headers"], *_HEADERS, *policy]
             await send(message)

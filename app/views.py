@@ -41,12 +41,13 @@ class Work(BaseModel):
             "attempts": job.attempt,
             "job_id": job.source_id,
             "recut_of": job.source_id if job.kind == "recut" else None,
+            "simplified_from": job.source_id if job.kind == "simplify" else None,
         }
         return cls.model_validate(fields | (job.result or {}) | changes)
 
 
 class JobView(Work):
-    """A fit or a re-cut."""
+    """A fit, a re-cut, or a job that was simplified."""
 
     options: Options = Field(
         description="Once it has succeeded, with what each automatic choice became."
@@ -58,6 +59,7 @@ class JobView(Work):
         [], description="The first 1,000 files that could not be used."
     )
     recut_of: str | None = Field(description="For a re-cut, the job that it was made from.")
+    simplified_from: str | None = Field(description="The job whose scorecard is this one's model.")
 
 
 class BatchView(Work):

@@ -14,9 +14,9 @@ from models_store.tables import jobs
 from peakmix.errors import Notice, PeakmixError, quoted
 from peakmix.options import Device, Options, parse_options
 
-Kind = Literal["fit", "recut", "batch", "part"]
+Kind = Literal["fit", "recut", "simplify", "batch", "part"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-MODEL_KINDS: tuple[Kind, ...] = ("fit", "recut")
+MODEL_KINDS: tuple[Kind, ...] = ("fit", "recut", "simplify")
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 _Result = TypeVar("_Result", bound=BaseModel)
 VISIBLE = jobs.c.purge_at.is_(None)
@@ -102,6 +102,17 @@ class Job:
             )
         cause = f"It failed: {self.error.message}" if self.error else "It was cancelled."
         raise PeakmixError(f"job_{self.status}", cause, 409)
+
+    def require_data(self) -> None:
+        """Refuse what needs the rows, once retention has removed them."""
+        if self.expired_at:
+            raise upload_gone()
+
+
+def upload_gone() -> PeakmixError:
+    """The refusal of what needs an upload that is no longer stored."""
+    message = "The job's data has passed its retention time, or was deleted. Upload the file again."
+    return PeakmixError("upload_expired", message, 409)
 
 
 def prefix_of(job_id: str) -> str:

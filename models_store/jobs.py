@@ -82,16 +82,14 @@ class Jobs:
                 return twin
             raise
 
-    def submit_recut(self, workspace: str, source_id: str, options: Options) -> Job:
-        """A job that publishes a finished one again, with other options."""
+    def republish(self, workspace: str, kind: Kind, source_id: str, options: Options) -> Job:
+        """A job that publishes a finished one again: a re-cut, or its scorecard."""
         with self._engine.begin() as connection:
             source = lock(connection, workspace, source_id).require_success()
-            if source.expired_at:
-                message = "The job's data has passed its retention time. Upload the file again."
-                raise PeakmixError("upload_expired", message, 409)
+            source.require_data()
             self._check_room(workspace, connection)
             row = new_row(
-                workspace, "recut", source_id=source.id,
+                workspace, kind, source_id=source.id,
                 options=options.model_dump(),
                 filename=source.filename, upload=source.upload,
             )  # fmt: skip

@@ -58,6 +58,10 @@ class Store:
             self.names.of_clusters(job.id)
         )
 
+    def has_upload(self, job: Job) -> bool:
+        """That of a re-cut goes with the job that it was made from."""
+        return job.upload in self.blobs.keys(str(job.upload).rpartition("/")[0])
+
     def keep_encoders(self, model: Model) -> None:
         """Store each pretrained encoder once, so that scoring never needs the hub."""
         for pin in {

@@ -64,7 +64,9 @@ class Upkeep:
             return
         users = jobs.alias()
         in_use = sa.exists().where(
-            users.c.source_id == jobs.c.id, users.c.kind == "recut", users.c.status.in_(ACTIVE)
+            users.c.source_id == jobs.c.id,
+            users.c.kind.in_(("recut", "simplify")),
+            users.c.status.in_(ACTIVE),
         )
         due = jobs.c.finished_at < Now() - seconds, jobs.c.expired_at.is_(None)
         for job in self._jobs.where(*due, jobs.c.kind != "part", VISIBLE, ~in_use):

@@ -15,7 +15,9 @@ import pyarrow.parquet
 from pydantic_core import from_json, to_json
 
 from peakmix.errors import PeakmixError
+from peakmix.exports.offers import report_format
 from peakmix.formats.frames import arrow_blocks, as_records
+from peakmix.options import Included, SqlDialect
 from peakmix.runtime.limits import Limits
 
 Json = dict[str, Any]
@@ -85,10 +87,31 @@ class Client:
         """The clusters' profiles."""
         return self._json("GET", f"/jobs/{job_id}/clusters")
 
-    def labels(self, job_id: str, kind: str = "jobs") -> pa.Table:
-        """Each row's cluster, in the order of the input."""
-        answer = self._call("GET", f"/{kind}/{job_id}/labels?format=parquet")
+    def labels(
+        self, job_id: str, kind: str = "jobs", *, include: Included | None = None
+    ) -> pa.Table:
+        """Each row's cluster, in the order of the input; with `include="all"`, its columns too."""
+        params = _given(format="parquet", include=include)
+        answer = self._call("GET", f"/{kind}/{job_id}/labels", params=params)
         return pyarrow.parquet.ParquetFile(pa.BufferReader(answer.content)).read()
+
+    def sql(self, job_id: str, dialect: SqlDialect, table: str) -> str:
+        """One query that gives every column of `table`, and `cluster`."""
+        params = {"dialect": dialect, "table": table}
+        return self._call("GET", f"/jobs/{job_id}/sql", params=params).text
+
+    def simplify(self, job_id: str) -> Json:
+        """Publish the job's scorecard as a new job, whose `sql` gives just its labels."""
+        return self.wait(self._json("POST", f"/jobs/{job_id}/simplify")["id"])
+
+    def rules(self, job_id: str) -> Json:
+        """A few short conditions for each cluster."""
+        return self._json("GET", f"/jobs/{job_id}/rules")
+
+    def report(self, job_id: str, path: str | Path) -> None:
+        """Save the report as .html, or its tables as .xlsx."""
+        params = {"format": report_format(path)}
+        Path(path).write_bytes(self._call("GET", f"/jobs/{job_id}/report", params=params).content)
 
     def rename(self, job_id: str, cluster: int, name: str) -> Json:
         """Give a cluster a name of your own."""
@@ -164,9 +187,9 @@ class Client:
         params = _given(limit=limit, before=before, job_id=job_id, model=model)
         return self._json("GET", "/batches", params=params)
 
-    def batch_labels(self, batch_id: str) -> pa.Table:
+    def batch_labels(self, batch_id: str, *, include: Included | None = None) -> pa.Table:
         """Each row's cluster, or its `error`."""
-        return self.labels(batch_id, "batches")
+        return self.labels(batch_id, "batches", include=include)
 
     def _upload(self, path: str, data: Any, **fields: str) -> Json:
         if isinstance(data, str | Path):

@@ -16,20 +16,21 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from peakmix.errors import Notice, PeakmixError, issue, listed
+from peakmix.errors import Notice, issue
+from peakmix.exports.offers import Offers
+from peakmix.exports.study import Study
 from peakmix.fitting import files
 from peakmix.fitting.fit import fit
 from peakmix.formats.frames import Positional
 from peakmix.loaded import LoadedModel, fit_options
 from peakmix.options import Device, Features, MethodName, batch_options
-from peakmix.runtime.arrays import Floats, Mask
+from peakmix.runtime.arrays import Floats
 from peakmix.runtime.context import Context
-from peakmix.scoring.batch import open_batch
-from peakmix.scoring.labels import NO_VALUES
+from peakmix.scoring.batch import for_every_row
 from peakmix.scoring.score import Scores
 
 
-class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class PeakMix(Offers, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]  # fmt: skip  # noqa: E501
     """Clusters a path, a frame, a series, an array, a sparse matrix, or a list of records or texts.
 
     The parameters are those of `peakmix.options.Options`. After `fit` there are `labels_`,
@@ -77,9 +78,10 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
         with TemporaryDirectory(prefix="peakmix-") as folder:
             fitted = fit(X, options, Path(folder), Context(), earlier)
             labels = pyarrow.parquet.read_table(Path(folder) / files.LABELS)
+            model = LoadedModel.of(fitted, Path(folder))
         self.keys_ = np.array(labels[1], object) if options.group_by else None
         self.labels_ = np.array(labels["cluster"], np.int64)
-        self.model_, self.warnings_ = LoadedModel(fitted.model), fitted.warnings
+        self.model_, self.warnings_ = model, fitted.warnings
         self.clusters_ = fitted.clusters
         self.n_clusters_ = self._n_features_out = self.clusters_.k
         shape = getattr(X, "shape", None)
@@ -102,23 +104,26 @@ class PeakMix(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, B
     def _scored(
         self, data: Any, wanted: Callable[[Scores], NDArray[Any]]
     ) -> tuple[NDArray[Any], list[Notice]]:
-        """A pipeline needs a result for every row, so one with no value gets it with a warning."""
-        data, parts, blank = self._positional(data), list[NDArray[Any]](), list[Mask]()
+        data, given = self._positional(data), batch_options({"optional": self.optional or []})
+        return for_every_row(self.model_.stored, data, given, wanted)
 
-        def keep(scores: Scores) -> None:
-            parts.append(wanted(scores))
-            blank.append(scores.blank)
+    def _study(self, data: Any = None) -> Study:
+        check_is_fitted(self)
+        return self.model_._study(None if data is None else self._positional(data))
 
-        given = batch_options({"optional": self.optional or []})
-        with open_batch(self.model_.stored, data, given, Context()) as batch:
-            batch.blank_rows = True
-            for _ in batch.labels(watch=keep):
-                if batch.tallies[-1].refused:
-                    raise PeakmixError("invalid_value", batch.tallies[-1].first_error)
-        if rows := (np.flatnonzero(np.concatenate(blank)) + 1).tolist():
-            message = f"Row {listed(rows)}: {NO_VALUES} Its cluster means nothing."
-            batch.warnings.append(Notice(code="no_values", message=message))
-        return np.concatenate(parts), batch.warnings
+    def simplify(self, X: Any) -> LoadedModel:  # noqa: N803
+        """The scorecard of `model_` as a model, whose `sql` gives just its labels."""
+        data = self._positional(X)  # first, as it refuses an estimator that is not fitted
+        return self.model_.simplify(data)
+
+    @property
+    def _repr_html_(self) -> Any:
+        """The clusters, once there are some; until then, scikit-learn's diagram."""
+        return self._summary_html if hasattr(self, "model_") else super()._repr_html_
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        own = {"text/html": self._summary_html()} if hasattr(self, "model_") else {}
+        return dict(super()._repr_mimebundle_(**options) | own)
 
     def _positional(self, data: Any) -> Any:
         """An array's columns are those of the fit, without any index."""

@@ -1,27 +1,64 @@
 """A fitted model as users hold it."""
 
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, get_args
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from peakmix.errors import PeakmixError, issue
-from peakmix.formats.frames import as_records
+from peakmix.exports.offers import Offers
+from peakmix.fitting import files
+from peakmix.fitting.specimens import read_specimens, stored_specimens
+from peakmix.formats.frames import Positional, as_records
+from peakmix.formats.terms import Terms
 from peakmix.model.model import Model
-from peakmix.options import Options, batch_options, inherit, parse_options
+from peakmix.model.takeaway import MapPoints, Takeaway
+from peakmix.options import Included, Options, batch_options, inherit, parse_options
 from peakmix.results.clusters import Clusters, Comparison
 from peakmix.results.table import TableSummary
 from peakmix.runtime.context import Context
 from peakmix.scoring.assign import Answer, Assigner
-from peakmix.scoring.batch import open_batch
+from peakmix.scoring.batch import for_every_row, open_batch
+from peakmix.scoring.joining import with_inputs
 from peakmix.scoring.labels import with_cluster_names
+from peakmix.tables.typed import Rows
+
+if TYPE_CHECKING:
+    from peakmix.exports.study import Study
+    from peakmix.fitting.publish import Fitted
 
 
-class LoadedModel:
+class LoadedModel(Offers):
     """What `peakmix.load` gives, and the estimator's `model_`."""
 
-    def __init__(self, stored: Model) -> None:
-        self.stored = stored
+    def __init__(self, stored: Model, rows: Rows | None = None) -> None:
+        self.stored, self._rows = stored.model_copy(update={"takeaway": None}), rows
+        self._known = stored.takeaway
+
+    @classmethod
+    def of(cls, fitted: "Fitted", folder: Path) -> "LoadedModel":
+        """From a fit that has left its files in `folder`. It keeps some rows, in memory alone."""
+        points = MapPoints.from_bytes((folder / files.MAP_POINTS).read_bytes())
+        known = Takeaway(map=points, warnings=fitted.warnings)
+        model = fitted.model.model_copy(update={"takeaway": known})
+        return cls(model, stored_specimens(model, folder))
+
+    @cached_property
+    def _own_study(self) -> "Study":
+        from peakmix.exports.study import Study  # scoring needs none of it
+
+        return Study(self.stored, self._known, self._rows)
+
+    def _study(self, data: Any = None) -> "Study":
+        own = self._own_study
+        return own if data is None else own.on(read_specimens(self.stored, data))
+
+    def _repr_html_(self) -> str:
+        return self._summary_html()
 
     @property
     def clusters(self) -> Clusters:
@@ -42,17 +79,40 @@ class LoadedModel:
         """What `POST /assign` answers for a list of records, or for the rows of a frame."""
         return Assigner(self.stored, Context())(as_records(records), explain)
 
-    def label(self, data: Any, **options: Any) -> pa.Table:
+    def label(self, data: Any, include: Included | None = None, **options: Any) -> pa.Table:
         """What a batch gives for a path or a table in memory. It takes a batch's options.
 
-        Each of the batch's warnings is issued as a `PeakmixWarning`.
+        `include="all"` adds the table's own columns. Each of the batch's warnings is issued as a
+        `PeakmixWarning`.
         """
-        with open_batch(self.stored, data, batch_options(options), Context()) as batch:
+        if include not in (None, *get_args(Included)):
+            raise PeakmixError("invalid_request", "`include` is 'all' or 'identifiers'.")
+        given, context = batch_options(options), Context()
+        with open_batch(self.stored, data, given, context) as batch:
             blocks = [
                 with_cluster_names(each, self.stored.cluster_names) for each in batch.labels()
             ]
         issue(batch.report().warnings)
+        if include == "all":
+            terms = Terms(given.table, context.limits)
+            blocks = list(with_inputs(blocks, self.stored.table, data, terms, typed=True))
         return pa.Table.from_batches(blocks)
+
+    def predict(self, data: Any, **options: Any) -> NDArray[np.int64]:
+        """Each row's cluster. One that cannot be scored raises; `label` marks it."""
+        if not isinstance(data, str | Path):
+            data = Positional(data, self.stored.table.in_file)
+        given = batch_options(options)
+        places, notices = for_every_row(self.stored, data, given, lambda scores: scores.cluster)
+        issue(notices)
+        return np.asarray(self.stored.ids[places], np.int64)
+
+    def simplify(self, data: Any) -> "LoadedModel":
+        """Its scorecard as a model, whose `sql` gives just its labels. `data` is profiled anew."""
+        from peakmix.fitting.simplify import simplify_on  # this needs PyTorch
+
+        with TemporaryDirectory(prefix="peakmix-") as name:
+            return self.of(simplify_on(self.stored, data, Path(name), Context()), Path(name))
 
     def compare(self, old: "LoadedModel", data: Any) -> Comparison:
         """Where the `old` model's clusters go in this one, among the rows that both can score."""
@@ -68,11 +128,11 @@ class LoadedModel:
 
     def save(self, path: str | Path) -> None:
         """As one file, for `peakmix.load`."""
-        Path(path).write_bytes(self.stored.to_bytes())
+        Path(path).write_bytes(self._own_study.model_file())
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the model's file, and so outlives changes to the classes within."""
-        return _from_bytes, (self.stored.to_bytes(),)
+        return _from_bytes, (self._own_study.model_file(),)
 
 
 def load(path: str | Path) -> LoadedModel:

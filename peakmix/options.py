@@ -25,6 +25,9 @@ ColumnType = Literal[
 ]  # fmt: skip
 """Each has a file in `peakmix.columns`. They are asked in this order to recognise a column."""
 MethodName = Literal["auto", "dpc-sdae", "hocfs"]
+SqlDialect = Literal["sqlite", "postgres", "duckdb", "bigquery", "snowflake"]
+ReportFormat = Literal["html", "xlsx"]
+Included = Literal["identifiers", "all"]
 Device = Literal["auto", "cpu", "cuda"]
 Features = Literal["pretrained", "raw"]
 MAX_CLUSTERS, MOST_VIEWS = 500, 3  # eight sampled rows for each; as many as a user compares

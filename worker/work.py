@@ -58,6 +58,7 @@ def run(settings: Settings, job: Job) -> Done:
     step = {
         "fit": _fit,
         "recut": _recut,
+        "simplify": _simplify,
         "part": _score_part,
         "batch": _join_parts if job.artifacts else _read_batch,
     }
@@ -84,10 +85,18 @@ def _recut(store: Store, job: Job, scratch: Path, out: Path) -> Done:
     source, given = store.jobs.source_of(job), job.given
     model, upload = store.model(source), None
     store.blobs.fetch_folder(source.file(files.WORK), out / files.WORK)
-    if model.featurizers and job.upload in store.blobs.keys(str(job.upload).rpartition("/")[0]):
+    if model.featurizers and store.has_upload(job):
         upload = store.blobs.fetch(str(job.upload), scratch / "upload")
     context = store.context(report).within(0, 0.98)
     return _stored(recut(model, given, out, context, upload))
+
+
+def _simplify(store: Store, job: Job, scratch: Path, out: Path) -> Done:
+    from peakmix.fitting.simplify import simplify
+
+    source = store.jobs.source_of(job)
+    store.blobs.fetch_folder(source.file(files.WORK), out / files.WORK)
+    return _stored(simplify(store.model(source), out, store.context(report).within(0, 0.98)))
 
 
 def _stored(fitted: "Fitted") -> Done:

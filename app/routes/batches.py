@@ -11,6 +11,7 @@ from app.routes.common import (
     Before,
     Format,
     IdempotencyKey,
+    Include,
     Limit,
     OptionsField,
     Upload,
@@ -95,16 +96,22 @@ async def get_batch(
 
 @router.get("/{batch_id}/labels", response_class=StreamingResponse, responses=LABELS_ANSWER)
 def get_batch_labels(
-    batch_id: BatchId, services: Shared, workspace: Workspace, format: Format = "csv"
+    batch_id: BatchId,
+    services: Shared,
+    workspace: Workspace,
+    format: Format = "csv",
+    include: Include = "identifiers",
 ) -> StreamingResponse:
     """As a job's labels, with an `error` for each row that could not be scored."""
     batch = services.store.jobs.get(workspace, batch_id, _BATCH).require_success()
     try:
         job = services.store.jobs.get(workspace, str(batch.source_id))
-        names = get_clusters(job, services).names
     except PeakmixError:  # the job has been deleted
-        names = batch.result_as(BatchReport).names_by_id
-    return labels_of(services, batch, names, format)
+        if include == "all":
+            raise
+        return labels_of(services, batch, batch.result_as(BatchReport).names_by_id, format)
+    table = services.store.model(job).table if include == "all" else None
+    return labels_of(services, batch, get_clusters(job, services).names, format, table)
 
 
 @router.post("/{batch_id}/cancel")

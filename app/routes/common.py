@@ -1,8 +1,11 @@
 """What the routes of jobs and of batches have in common."""
 
 import asyncio
+import pathlib
 import time
 from collections.abc import Iterator
+from itertools import chain
+from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 
 import pyarrow as pa
@@ -11,10 +14,15 @@ from fastapi import File, Form, Header, Path, Query, UploadFile
 from fastapi.responses import StreamingResponse
 
 from app.services import Services
-from models_store.job import ACTIVE, Job, Kind
+from models_store.job import ACTIVE, Job, Kind, upload_gone
+from models_store.store import Store
 from peakmix.fitting.files import LABELS
 from peakmix.formats.source import empty_file
+from peakmix.formats.terms import Terms
+from peakmix.options import Included
+from peakmix.scoring.joining import with_inputs
 from peakmix.scoring.labels import as_csv, as_parquet, with_cluster_names
+from peakmix.tables.schema import Schema
 
 _LONGEST_WAIT = 600  # seconds; the client's own timeout
 _EXAMPLE = '{"outcome": "defaulted", "ignore": ["branch"], "columns": {"income": {"weight": 2}}}'
@@ -46,6 +54,7 @@ Limit = Annotated[int, Query(ge=1, le=1000, description="The most entries on the
 JOB_ID = "^[0-9a-f]{32}$"
 Before = Annotated[str | None, Query(pattern=JOB_ID, description="The `next` of the page before.")]
 Format = Annotated[Literal["csv", "parquet"], Query(description="Of the file.")]
+Include = Annotated[Included, Query(description="Which of the upload's columns come with them.")]
 LABELS_ANSWER: dict[int | str, dict[str, object]] = {
     200: {"content": {"text/csv": {}, "application/vnd.apache.parquet": {}}}
 }
@@ -86,14 +95,33 @@ def download(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingRe
     )
 
 
-def labels_of(services: Services, job: Job, names: dict[int, str], form: str) -> StreamingResponse:
-    """A job's or a batch's labels with the clusters' `names`, streamed as CSV or as Parquet."""
+def labels_of(
+    services: Services, job: Job, names: dict[int, str], form: str, table: Schema | None = None
+) -> StreamingResponse:
+    """A job's or a batch's labels with the clusters' `names`, streamed as CSV or as Parquet.
+
+    With the model's `table`, the upload is read again, and all its columns come with them.
+    """
     file = pyarrow.parquet.ParquetFile(
         pa.PythonFile(services.store.blobs.open(job.file(LABELS)), "r")
     )
-    blocks = (with_cluster_names(block, names) for block in file.iter_batches())
+    blocks: Iterator[pa.RecordBatch] = (with_cluster_names(b, names) for b in file.iter_batches())
+    if table:
+        blocks = _with_upload(services.store, job, blocks, table, typed=form == "parquet")
+        blocks = chain([next(blocks)], blocks)  # so that any refusal comes before the answer begins
     if form == "parquet":
         return download(
             as_parquet(blocks), "application/vnd.apache.parquet", f"labels-{job.id}.parquet"
         )
     return download(as_csv(blocks), "text/csv", f"labels-{job.id}.csv")
+
+
+def _with_upload(
+    store: Store, job: Job, labels: Iterator[pa.RecordBatch], table: Schema, typed: bool
+) -> Iterator[pa.RecordBatch]:
+    if not store.has_upload(job):
+        raise upload_gone()
+    terms = Terms(job.given.table if job.kind == "batch" else table.conventions, store.settings)
+    with TemporaryDirectory(prefix="peakmix-") as folder:
+        upload = store.blobs.fetch(str(job.upload), pathlib.Path(folder) / "upload")
+        yield from with_inputs(labels, table, upload, terms, typed)

@@ -21,7 +21,7 @@ from app.routes.common import (
     options_text,
     wait_for,
 )
-from app.routes.results import get_clusters
+from app.routes.results import Finished, get_clusters
 from app.services import Shared, Workspace
 from app.views import JobPage, JobView
 from models_store.job import MODEL_KINDS, Job
@@ -156,6 +156,15 @@ def recut_job(
     k = body.k or (before.k if isinstance(before.k, tuple) else None)
     changes = body.model_dump(exclude_none=True) | {"view": view.id, "k": k}
     options = before.model_copy(update=changes).checked()
-    job = services.store.jobs.submit_recut(workspace, job_id, options)
+    job = services.store.jobs.republish(workspace, "recut", job_id, options)
+    after.add_task(services.broker.wake)
+    return JobView.of(job)
+
+
+@router.post("/jobs/{job_id}/simplify", status_code=202)
+def simplify_job(source: Finished, services: Shared, after: BackgroundTasks) -> JobView:
+    """Start a job whose model is this one's scorecard, so that its SQL gives just its labels."""
+    services.store.model(source).check_plain()
+    job = services.store.jobs.republish(source.workspace, "simplify", source.id, source.given)
     after.add_task(services.broker.wake)
     return JobView.of(job)

@@ -1,6 +1,7 @@
 """What a finished job found."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated
 
@@ -9,10 +10,11 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, StringConstraints
 
 from app.pooled import compare_jobs, lay_out_map
-from app.routes.common import LABELS_ANSWER, Format, JobId, download, labels_of
-from app.services import Shared, Workspace
+from app.routes.common import LABELS_ANSWER, Format, Include, JobId, labels_of
+from app.services import Services, Shared, Workspace
 from models_store.job import Job, not_found
 from models_store.payloads import FitResult
+from models_store.settings import Settings
 from peakmix.columns.registry import TYPES
 from peakmix.errors import PeakmixError
 from peakmix.fitting import files
@@ -22,7 +24,6 @@ from peakmix.results.clusters import Cluster, Clusters, Comparison
 from peakmix.results.plots import DecisionGraph, Distributions, Map
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["Results"])
-_MAP = "map.json"
 
 
 def _finished(job_id: JobId, services: Shared, workspace: Workspace) -> Job:
@@ -63,9 +64,12 @@ def rename_cluster(
 
 
 @router.get("/labels", response_class=StreamingResponse, responses=LABELS_ANSWER)
-def get_labels(job: Finished, services: Shared, format: Format = "csv") -> StreamingResponse:
+def get_labels(
+    job: Finished, services: Shared, format: Format = "csv", include: Include = "identifiers"
+) -> StreamingResponse:
     """In order: `row`, identifiers, `cluster`, `distance`, `outlier`, `name`, `probability`."""
-    return labels_of(services, job, get_clusters(job, services).names, format)
+    table = services.store.model(job).table if include == "all" else None
+    return labels_of(services, job, get_clusters(job, services).names, format, table)
 
 
 @router.get("/comparison")
@@ -83,17 +87,6 @@ async def get_comparison(
     return found
 
 
-@router.get(
-    "/model",
-    response_class=StreamingResponse,
-    responses={200: {"content": {"application/octet-stream": {}}}},
-)
-def get_model(job: Finished, services: Shared) -> StreamingResponse:
-    """The model as one file, for `peakmix.load`."""
-    content = services.store.model(job).to_bytes()
-    return download(iter([content]), "application/octet-stream", f"model-{job.id}.safetensors")
-
-
 @router.get("/decision-graph", response_model=DecisionGraph)
 def get_decision_graph(job: Finished, services: Shared) -> Response:
     """Each sampled row's density, and its distance to a denser one."""
@@ -103,20 +96,33 @@ def get_decision_graph(job: Finished, services: Shared) -> Response:
 @router.get("/distributions", response_model=Distributions)
 def get_distributions(job: Finished, services: Shared) -> Response:
     """Each column's values within each cluster, and in the whole table."""
-    return _json(services.store.blobs.get(job.file(files.DISTRIBUTIONS)))
+    stored = services.store.blobs.get(job.file(files.DISTRIBUTIONS))
+    return _json(Distributions.model_validate_json(stored).model_dump_json().encode())
 
 
 @router.get("/map", response_model=Map)
 async def get_map(job: Finished, services: Shared) -> Response:
     """About 1,500 rows in two dimensions. The first call lays it out, which takes a few seconds."""
+    return _json(await map_of(job, services))
+
+
+async def map_of(job: Job, services: Services) -> bytes:
+    """As JSON."""
+    return await kept(job, services, files.MAP, lay_out_map)
+
+
+async def kept(
+    job: Job, services: Services, name: str, make: Callable[[Settings, Job], bytes]
+) -> bytes:
+    """A file of the job that is made in the pool when it is first asked for."""
     blobs = services.store.blobs
     try:
-        return _json(await asyncio.to_thread(blobs.get, job.file(_MAP)))
+        return await asyncio.to_thread(blobs.get, job.file(name))
     except FileNotFoundError:
-        content = await services.slow_pool.call(lay_out_map, services.store.settings, job)
+        content = await services.slow_pool.call(make, services.store.settings, job)
     await asyncio.to_thread(_finished, job.id, services, job.workspace)  # it may be deleted by now
-    await asyncio.to_thread(blobs.put, job.file(_MAP), content)
-    return _json(content)
+    await asyncio.to_thread(blobs.put, job.file(name), content)
+    return content
 
 
 @router.get(

@@ -2,11 +2,11 @@
 
 import { call, getBlob } from "./api.js";
 import { action, fill, h, hint } from "./dom.js";
-import { color, count, outcomeLines, percent, swatch } from "./format.js";
+import { color, swatch } from "./format.js";
 
 const MEDIA = { image: 6, video: 3, audio: 2, text: 3 }; // how many examples of each to show
 
-export function clusterCard(job, cluster, result, renamed) {
+export function clusterCard(job, cluster, renamed) {
   const title = h("div", { className: "title" });
   const showTitle = () => fill(title,
     h("h3", {}, swatch(cluster.id), `${cluster.id} · ${cluster.name}`),
@@ -26,8 +26,8 @@ export function clusterCard(job, cluster, result, renamed) {
   };
   const card = h("article", { className: "card" },
     showTitle(),
-    hint(`${count(cluster.size)} rows, ${percent(cluster.share)}. Stability ${cluster.stability.toFixed(2)}.`),
-    outcomeLines(cluster.outcome, result.outcome).map((line) => h("p", { className: "outcome" }, line)),
+    hint(cluster.summary),
+    cluster.outcome_lines.map((line) => h("p", { className: "outcome" }, line)),
     h("ul", {}, cluster.traits.slice(0, 5).map((trait) => h("li", {}, trait.text))),
     cluster.words.length > 0 && h("p", {}, `Words: ${cluster.words.join(", ")}`),
     job.table.columns.filter((column) => column.used && MEDIA[column.type]).map((column) =>

@@ -1,7 +1,7 @@
 // The charts, as SVG.
 
 import { h } from "./dom.js";
-import { color, percent, shape, swatch } from "./format.js";
+import { color, shape, swatch } from "./format.js";
 
 const WIDTH = 480;
 
@@ -68,13 +68,13 @@ export function scoreChart({ scores, k }) {
 }
 
 /** A table of bars, so that it also reads without sight. */
-export function distributionChart({ bins, overall, clusters: shares }, clusters) {
+export function distributionChart({ bins, overall, clusters: shares, texts }, clusters) {
   const most = d3.max([overall, ...shares].flat());
   const bar = (id, place, at) => {
     const svg = d3.create("svg").attr("viewBox", "0 0 102 14").attr("preserveAspectRatio", "none").attr("aria-hidden", true);
     svg.append("rect").attr("y", 2).attr("height", 10).attr("width", (100 * shares[place][at]) / most).attr("fill", color(id));
     svg.append("rect").attr("x", (100 * overall[at]) / most).attr("height", 14).attr("width", 1);
-    return h("td", {}, h("div", { className: "bar" }, h("span", {}, percent(shares[place][at])), svg.node()));
+    return h("td", {}, h("div", { className: "bar" }, h("span", {}, texts[place][at]), svg.node()));
   };
   const head = h("tr", {}, h("td"), clusters.map(({ id, name }) => h("th", { scope: "col", title: name }, swatch(id), `${id} · ${name}`)));
   const rows = bins.map((name, at) => overall[at] > 0 && h("tr", {}, h("th", { scope: "row" }, name), clusters.map(({ id }, place) => bar(id, place, at))));

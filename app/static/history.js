@@ -12,7 +12,7 @@ export async function showHistory(view, shown = [], before = null) {
     await showHistory(view);
   });
   const rows = jobs.map((job) => [
-    h("a", { href: `#/jobs/${job.id}` }, job.filename || "Untitled", job.recut_of && " (re-cut)"),
+    h("a", { href: `#/jobs/${job.id}` }, job.filename || "Untitled", job.recut_of && " (re-cut)", job.simplified_from && " (simplified)"),
     job.status === "succeeded" ? `${[job.options.k].flat().join(" to ")} cluster${job.options.k === 1 ? "" : "s"}` : job.status,
     new Date(job.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
     h("button", { onclick: remove(job), "aria-label": `Delete the job for ${job.filename}` }, "Delete"),

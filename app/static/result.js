@@ -4,35 +4,29 @@ import { call, download, get } from "./api.js";
 import { clusterCard } from "./cards.js";
 import { decisionChart, distributionChart, mapChart, scoreChart } from "./charts.js";
 import { action, field, fill, h, hint, notices, panel, select } from "./dom.js";
-import { count, percent, swatch } from "./format.js";
+import { swatch } from "./format.js";
 import { scoreForm } from "./score.js";
-
-const VERDICTS = {
-  clear: "The groups are clear.",
-  weak: "The groups overlap, or could as well be drawn otherwise: take their borders as approximate.",
-  none: "No distinct groups were found.",
-};
 
 export async function showResult(view, job) {
   const path = `/jobs/${job.id}`;
   const [result, graph, { columns }] = await Promise.all(["clusters", "decision-graph", "distributions"].map((name) => get(`${path}/${name}`)));
-  const { k, quality, clusters } = result;
+  const { k, clusters } = result;
   const map = h("div", { className: "map" }, hint("Laying out the map…"));
   const spread = h("div");
   const sizes = h("ul", { className: "sizes" });
   const showNames = () => {
-    fill(sizes, clusters.map((each) => h("li", {}, swatch(each.id), h("span", {}, `${each.id} · ${each.name}`), h("strong", {}, percent(each.share)))));
+    fill(sizes, clusters.map((each) => h("li", {}, swatch(each.id), h("span", {}, `${each.id} · ${each.name}`), h("strong", {}, each.share_text))));
     if (columns.length) fill(spread, distributions(result, columns));
   };
   showNames();
   fill(view,
     h("h1", {}, `${k} cluster${k > 1 ? "s" : ""} in ${job.filename || "the file"}`),
-    hint(`${count(job.table.rows)} rows. ${VERDICTS[quality.verdict]} `, k > 1 && `Silhouette ${quality.silhouette.toFixed(2)}, stability ${quality.stability.toFixed(2)}.`),
+    hint(result.summary),
     notices(job.warnings),
     h("div", { className: "columns" },
       panel("Map", map, hint("A sample of rows. Those that lie near each other are alike.")),
       panel("Clusters", sizes, actions(path, result))),
-    h("div", { className: "cards" }, clusters.map((cluster) => clusterCard(job, cluster, result, showNames))),
+    h("div", { className: "cards" }, clusters.map((cluster) => clusterCard(job, cluster, showNames))),
     columns.length > 0 && panel("Columns, cluster by cluster", spread),
     panel("Score a new record", scoreForm(job, result)),
     h("div", { className: "columns" },
@@ -53,14 +47,15 @@ function actions(path, { k, alternatives, views }) {
     h("form", { className: "row", onsubmit: recut }, field("Number of clusters", wanted), h("button", {}, "Re-cut")),
     alternatives.length > 0 && hint(`Also worth a look: ${alternatives.map((each) => each.k).join(", ")}.`),
     views.length > 1 && [hint("Other ways to group these rows:"), h("div", { className: "row" }, views.slice(1).map(viewer))],
-    h("div", { className: "row" }, saver("Download labels", "labels", "labels.csv"), saver("Download model", "model", "model.peakmix")),
+    h("div", { className: "row" }, saver("Download labels", "labels", "labels.csv"), saver("Download model", "model", "model.peakmix"),
+      saver("Download report", "report", "report.html"), saver("Download workbook", "report?format=xlsx", "report.xlsx")),
   ];
 }
 
 function distributions({ influence, clusters }, columns) {
-  const explained = new Map(influence.map((each) => [each.column, each.influence]));
-  const ranked = d3.sort(columns, (each) => -(explained.get(each.column) ?? -1));
-  const label = ({ column }) => `${column} (${explained.has(column) ? `${percent(explained.get(column))} explained by the clusters` : "described only"})`;
+  const explained = new Map(influence.map((each) => [each.column, each]));
+  const ranked = d3.sort(columns, (each) => -(explained.get(each.column)?.influence ?? -1));
+  const label = ({ column }) => `${column} (${explained.get(column)?.text ?? "described only"})`;
   const chart = h("div", { className: "scroll", tabIndex: 0 });
   const show = (at) => fill(chart, distributionChart(ranked[at], clusters));
   const choice = select({ ...ranked.map(label) }, "0", { onchange: ({ target }) => show(target.value) });

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { action, field, fill, h, hint, notices } from "./dom.js";
-import { number, outcomeLines, swatch } from "./format.js";
+import { swatch } from "./format.js";
 
 const FILES = ["image", "audio", "video"];
 
@@ -52,9 +52,9 @@ function describe(assignment, result) {
   const reason = ({ text }) => h("li", {}, text);
   return [
     h("h3", {}, swatch(cluster), `Cluster ${cluster} · ${name}`),
-    outcomeLines(assignment.outcome, result.outcome).map((line) => h("p", { className: "outcome" }, line)),
+    result.clusters.find(({ id }) => id === cluster).outcome_lines.map((line) => h("p", { className: "outcome" }, line)),
     h("p", {}, `It lies further out than ${percentile}% of the cluster's members. `,
-      second !== null && `The runner-up is ${second} · ${assignment.runner_up_name}, by a margin of ${number(margin)}.`),
+      second !== null && `The runner-up is ${second} · ${assignment.runner_up_name}, by a margin of ${margin.toPrecision(3)}.`),
     notices(outlier ? [{ message: "This record is an outlier: it is unlike the rows that were clustered." }, ...assignment.warnings] : assignment.warnings),
     reasons.length > 0 && [h("strong", {}, "Reasons"), h("ol", {}, reasons.map(reason))],
   ];

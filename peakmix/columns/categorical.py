@@ -4,7 +4,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from peakmix.columns.base.bins import BINS, Bins, in_words
+from peakmix.columns.base.bins import BINS, Bins
 from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.column import Settled
 from peakmix.columns.base.conventions import Conventions
@@ -14,12 +14,14 @@ from peakmix.columns.base.profile import ColumnProfile, Groups
 from peakmix.columns.base.slots import OneHot, Scaled, Style
 from peakmix.columns.base.tally import MOST_KEPT
 from peakmix.formats.cells import ALWAYS_MISSING, fold
-from peakmix.results.clusters import Trait
+from peakmix.results.clusters import HeatRow, Trait
 from peakmix.runtime.arrays import Floats, Values
+from peakmix.wording import in_words, percentages
 
 UNSEEN = -1.0
 """The value of a level that the training file did not have, or had too seldom to be listed."""
 _LEVELS_APART = 30  # in a measure of influence; the rarer ones count as one
+_HEAT_LEVELS = 3  # so that one column does not fill the heat table
 
 
 class Categorical(Levelled, frozen=True):
@@ -80,7 +82,7 @@ class Categorical(Levelled, frozen=True):
             at = best[cluster]
             value = self.shown(codes[at])
             share, overall = round(float(inside[cluster, at]), 4), round(float(whole[at]), 4)
-            own, usual = _percentages(inside[cluster, at], whole[at])
+            own, usual = percentages(inside[cluster, at], whole[at])
             return Trait(
                 column=self.name,
                 value=value,
@@ -95,6 +97,25 @@ class Categorical(Levelled, frozen=True):
             often = "often " * bool(inside[cluster, best[cluster]] <= 0.5)
             return f"{self.name}: {often}{in_words(self.shown(codes[best[cluster]]))}"
 
+        def heat() -> list[HeatRow]:
+            present = np.flatnonzero(counts.sum(axis=0))
+            if len(present) == 2:  # the rarer says it all
+                present = present[[np.argmin(whole[present])]]
+            gaps = abs(inside - whole).max(axis=0)[present]
+            telling = present[np.argsort(-gaps, kind="stable")]
+            return [
+                HeatRow(
+                    column=self.name,
+                    level=in_words(self.shown(codes[at])),
+                    figure="share",
+                    fitted=self.used,
+                    overall=round(float(whole[at]), 6),
+                    values=inside[:, at].round(6).tolist(),
+                    effects=(effects[:, at].round(3) * (groups.k > 1)).tolist(),
+                )
+                for at in telling[:_HEAT_LEVELS]
+            ]
+
         between = (sizes * (inside - whole) ** 2).sum() / totals.sum()
         names = [*self.levels[:BINS], "(other)", "(missing)"]
         return ColumnProfile(
@@ -106,19 +127,8 @@ class Categorical(Levelled, frozen=True):
             ),
             trait=trait,
             mark=mark,
+            heat=heat,
         )
-
-
-def _percentages(*shares: float) -> list[str]:
-    """With enough decimals for them to differ, and for none to pass as all or nothing."""
-    for places in range(5):
-        rounded = [round(100 * float(share), places) for share in shares]
-        exact = (
-            abs(100 * s - r) < 1e-9 for s, r in zip(shares, rounded, strict=True) if r in (0, 100)
-        )
-        if len(set(rounded)) == len(shares) and all(exact):
-            break
-    return [f"{each:g}%" for each in rounded]
 
 
 def _arc(shares: Values) -> Values:

@@ -14,6 +14,7 @@ from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.scalar import Scalar
 from peakmix.columns.base.slots import OneHot, Scaled, Style
+from peakmix.columns.base.sql import Sql, SqlCell
 from peakmix.columns.categorical import Categorical
 from peakmix.formats.cells import ALWAYS_MISSING, fold
 from peakmix.runtime.arrays import Values
@@ -108,6 +109,10 @@ class Tick(Categorical, frozen=True):
             return None
         (own, among), chosen = self._keys, _chosen(text, self.separator)
         return None if chosen and among.isdisjoint(chosen) else float(own in chosen)
+
+    def sql(self, cell: SqlCell[Sql]) -> Sql:
+        """An unseen set gives 0, which the fit does not tell from it."""
+        return cell.tick(self.known, self.choice, self.separator)
 
     def carried(self, other: Scalar, values: Values) -> Values:
         """A tick of the same name means the same."""

@@ -4,11 +4,14 @@ import math
 import re
 from typing import ClassVar, Self
 
+import numpy as np
+
 from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.column import Settled
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.measure import Measure
+from peakmix.columns.base.sql import Sql, SqlCell
 from peakmix.formats.dates import parse_datetime, spell_datetime
 from peakmix.formats.header import number_in
 from peakmix.results.clusters import Value
@@ -74,6 +77,20 @@ class Datetime(Measure, frozen=True):
     def shown(self, value: float) -> Value:
         """As in ISO 8601."""
         return spell_datetime(value) if math.isfinite(value) else None
+
+    def sql(self, cell: SqlCell[Sql]) -> Sql:
+        """A database's dates are typed, or in ISO 8601."""
+        return cell.moment(self.known, self.counted)
+
+    def bounded(self, threshold: str, above: bool) -> str:
+        """In time."""
+        return f"{'after' if above else 'no later than'} {threshold}"
+
+    def round_between(self, low: float, high: float) -> float:
+        """The start of a year, a month, a day, an hour or a minute."""
+        last = np.datetime64(math.ceil(high) - 1, "s")
+        starts = (last.astype(f"M8[{unit}]").astype("M8[s]").astype(float) for unit in "YMDhm")
+        return next((float(start) for start in starts if low <= start), low)
 
 
 def _dates(clues: Clues) -> float:

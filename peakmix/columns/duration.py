@@ -71,6 +71,10 @@ class Duration(Numeric, frozen=True):
         """In any of the forms."""
         return "a duration"
 
+    def bounded(self, threshold: str, above: bool) -> str:
+        """With the unit."""
+        return super().bounded(f"{threshold} seconds", above)
+
     def read(self, text: str) -> float | None:
         """In seconds."""
         if not (parts := _match(text)):

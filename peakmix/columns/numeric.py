@@ -15,6 +15,7 @@ from peakmix.columns.base.column import Settled
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.measure import Measure
+from peakmix.columns.base.sql import Sql, SqlCell
 from peakmix.errors import Notice, listed, quoted
 from peakmix.formats.cells import as_text, spell
 from peakmix.formats.numbers import LARGEST, Decimal, parse_number, plain_numbers
@@ -111,6 +112,14 @@ class Numeric(Measure, frozen=True):
     def shown(self, value: float) -> Value:
         """Without the noise of the last digits."""
         return float(f"{value:.12g}") if math.isfinite(value) else None
+
+    def sql(self, cell: SqlCell[Sql]) -> Sql:
+        """A database's numbers are plain ones, in the column's unit."""
+        return cell.number(self.known, self._missing_numbers)
+
+    def is_plain(self, evidence: Evidence) -> bool:
+        """With no unit, word or code among the numbers."""
+        return not (evidence.count["word cells"] or evidence.count["dates"] or self.missing_codes)
 
     def rated(self, values: Values) -> dict[float, str]:
         """Both values of a flag."""

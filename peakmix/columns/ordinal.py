@@ -11,6 +11,7 @@ from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.levelled import Levelled
 from peakmix.columns.base.measure import Measure
 from peakmix.columns.base.scales import NO_ANSWER, scale_of
+from peakmix.columns.base.sql import Sql, SqlCell
 from peakmix.errors import PeakmixError, listed, quoted
 from peakmix.formats.cells import MISSING, fold, spell
 from peakmix.formats.numbers import parse_number
@@ -71,6 +72,16 @@ class Ordinal(Levelled, Measure, frozen=True):
         if word not in scale:
             return math.nan if word in NO_ANSWER else None
         return float(np.argmin([abs(scale[key] - scale[word]) for key in keys]))
+
+    def sql(self, cell: SqlCell[Sql]) -> Sql:
+        """With the other words of its scale."""
+        scale = scale_of(map(fold, self.levels)) if self.on_scale else None
+        words = {word: self.value(word) for word in (*scale, *NO_ANSWER)} if scale else {}
+        return cell.level(words | self.known, self.unknown)
+
+    def bounded(self, threshold: str, above: bool) -> str:
+        """In its order."""
+        return f"is above {threshold}" if above else f"is {threshold} or lower"
 
     def mark(self, value: float | None, above: bool) -> str:
         """The level by name."""

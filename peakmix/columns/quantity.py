@@ -88,6 +88,10 @@ class Quantity(Numeric, frozen=True):
         """In a unit that can become its own."""
         return f"a number in {self.unit}" if self.unit else "a number"
 
+    def bounded(self, threshold: str, above: bool) -> str:
+        """With the unit."""
+        return super().bounded(f"{threshold} {self.unit}".strip(), above)
+
     def read(self, text: str) -> float | None:
         """In the column's unit."""
         if (plain := super().read(text)) is not None or not (parts := _split(text)):

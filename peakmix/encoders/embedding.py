@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from peakmix.encoders.components import Reducer
 from peakmix.encoders.remote import RemoteGroups
 from peakmix.encoders.scaling import Scaler
+from peakmix.encoders.scorecard import Scorecard
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
 from peakmix.tables.typed import Rows
@@ -122,9 +123,13 @@ class Embedding(Stored, frozen=True):
     """Where an outcome shaped `turn`: for each fold of the rows, one that never saw that fold."""
     remote: RemoteGroups | None = None
     """Small groups far from the rest, each of which adds a last dimension."""
+    card: Scorecard | None = None
+    """Of a simplified model, where it takes the place of all else."""
 
     def __call__(self, rows: Rows, dtype: type[Any] = np.float32) -> Floats:
         """A point for each row."""
+        if self.card:
+            return self.card(rows.values).astype(dtype)
         inputs = self.inputs(rows, dtype)
         parts = [branch(inputs) for branch in self.branches]
         points = parts[0] if len(parts) == 1 else np.hstack(parts)

@@ -64,6 +64,13 @@ class Scaler(Stored, frozen=True):
             out.reshape(-1)[slots + np.arange(0, out.size, len(cold))[:, None]] = hot[slots]
         return out[:, :-1]
 
+    def slots_of(self, column: int) -> NDArray[np.intp]:
+        """Of each code of the categorical column at this place, counted from -2."""
+        return self._slots_by_column()[int(np.flatnonzero(self.categorical == column)[0])]
+
+    def _slots_by_column(self) -> list[NDArray[np.intp]]:
+        return np.split(self.slot_of_code, self.first_code[1:] - 2)
+
     def stretched(self, values: Values, columns: Sequence[Scalar]) -> "Scaler":
         """For a later table: its numbers are not clipped away, and its new levels are unseen."""
         low, high = self.low.copy(), self.high.copy()
@@ -72,7 +79,7 @@ class Scaler(Stored, frozen=True):
                 least, most = np.quantile(known, [0.01, 0.99])
                 slack = (most - least) / 4
                 low[slot], high[slot] = min(low[slot], least - slack), max(high[slot], most + slack)
-        parts = np.split(self.slot_of_code, self.first_code[1:] - 2)
+        parts = self._slots_by_column()
         for place, at in enumerate(self.categorical):
             more = max(0, columns[at].code_count + 2 - len(parts[place]))
             parts[place] = np.pad(parts[place], (0, more), constant_values=parts[place][1])

@@ -7,11 +7,25 @@ from peakmix.fitting.sizing import best_cut, resized
 from peakmix.fitting.succession import placed_by
 from peakmix.fitting.trained import Trained
 from peakmix.methods.base import Cut
-from peakmix.model.model import Scorer
+from peakmix.model.model import Model, Scorer
 from peakmix.options import Options
 from peakmix.peaks.space import Space
 from peakmix.profiles.outliers import distance_bounds, value_bounds
 from peakmix.runtime.arrays import Floats, Indexes
+
+
+@dataclass(frozen=True)
+class Simplified:
+    """What a scorecard's clusters owe to the model that they come from."""
+
+    source: Model
+    ids: Indexes
+    before: Indexes
+    """The id that the `source` gives to each row of the table."""
+    judge: Scorer
+    """The learnt scorer of these clusters, which can be blind to a fold's outcomes."""
+    steeper: float
+    """The logarithm of how much smaller leads are in the scorecard."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,7 @@ class Centered:
     percentiles: Floats
     lineage: Indexes | None
     """For each row of the sample, the place of the earlier model's cluster that it continues."""
+    simplified: Simplified | None = None
 
 
 def center(trained: Trained, options: Options) -> Centered:

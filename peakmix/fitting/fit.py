@@ -11,6 +11,7 @@ from peakmix.fitting import files
 from peakmix.fitting.guiding import deal, draw_guide
 from peakmix.fitting.publish import Fitted, publish
 from peakmix.fitting.sampling import draw_sample, rank
+from peakmix.fitting.specimens import LEAST_ROWS
 from peakmix.fitting.succession import precedent_of
 from peakmix.fitting.trained import Trained
 from peakmix.fitting.workset import Workset
@@ -31,8 +32,6 @@ from peakmix.tables.spool import Spool
 from peakmix.tables.typed import Rows
 from peakmix.tables.weights import weights_of
 
-_LEAST_ROWS = 5  # a density needs neighbours
-
 
 def fit(
     data: Any, options: Options, folder: Path, context: Context, earlier: Model | None = None
@@ -42,6 +41,7 @@ def fit(
     A refit gives the `earlier` model, and options that have inherited that model's.
     """
     choose_device(options.device)  # refuses a missing GPU before the file is read
+    earlier = earlier and earlier.learned
     precedent = precedent_of(earlier, options) if earlier else None
     with TemporaryDirectory(prefix="peakmix-") as scratch, serial_blas(), own_modes():
         reading = context.within(0, 0.4)
@@ -60,7 +60,7 @@ def _train(table: Table, options: Options, earlier: Model | None, context: Conte
     ranked = every if weights is None else every.among(weights > 0)
     if earlier and {column.name for column in ranked.features} == set(earlier.feature_names):
         ranked = replace(ranked, features=schema.named(earlier.feature_names))
-    _check_size(options, len(ranked.order), len(ranked.firsts))
+    check_size(options, len(ranked.order), len(ranked.firsts))
     chosen, sample = draw_sample(ranked, options, context.progress, weights)
     if options.guide:
         folds = deal(table.blocks, ranked.features, every.order).folds
@@ -92,33 +92,35 @@ def recut(
     `folder` must hold its working set. With no `k`, the view's own clusters are the start. The
     `upload`, if it is still at hand, supplies the previews of the new examples.
     """
-    workset = Workset.from_bytes((folder / files.WORKSET).read_bytes())
-    _check_size(asked, model.table.rows, workset.distinct)
-    blocks, before = Spool(folder / files.BLOCKS), parse_options(model.options)
-    rows = rows_at(blocks, workset.sample, model.features)
-    survey = workset.survey or _survey_of(model, rows)
+    model = model.learned
+    before = parse_options(model.options)
     changes = asked.model_dump(include={"k", "min_share", "view"})
     options = before.model_copy(update=changes)
-    device = choose_device("cpu" if asked.device == "cpu" else "auto")  # any worker may re-cut
-    sample = Sample(
-        rows, model.features, options.seed, device, context.progress, survey.remote, workset.weights
-    )
     unchanged = (asked.k, asked.min_share) == (model.clusters.k, before.min_share)
     stands = asked.view == before.view and (unchanged or asked.k is None or before.start_from)
-    trained = Trained(
-        model.table,
-        model.featurizers,
-        blocks,
-        weights_of(model.table, blocks),
-        workset,
-        sample,
-        survey,
+    trained = replace(
+        resume(model, asked, folder, context),
         earlier=model if before.start_from else None,
         standing=model.score if stands else None,
     )
     open_file = partial(read_cell, open_archive(upload, context.limits)) if upload else None
     with serial_blas(), own_modes():
         return publish(trained, options, folder, context, open_file)
+
+
+def resume(model: Model, asked: Options, folder: Path, context: Context) -> Trained:
+    """What a fit had at hand, from the working set that it left in `folder`."""
+    workset = Workset.from_bytes((folder / files.WORKSET).read_bytes())
+    check_size(asked, model.table.rows, workset.distinct)
+    blocks, seed = Spool(folder / files.BLOCKS), model.options["seed"]
+    rows = rows_at(blocks, workset.sample, model.features)
+    survey = workset.survey or _survey_of(model, rows)
+    device = choose_device("cpu" if asked.device == "cpu" else "auto")  # any worker may re-cut
+    sample = Sample(
+        rows, model.features, seed, device, context.progress, survey.remote, workset.weights
+    )
+    weights = weights_of(model.table, blocks)
+    return Trained(model.table, model.featurizers, blocks, weights, workset, sample, survey)
 
 
 def _survey_of(model: Model, rows: Rows) -> Survey:
@@ -129,14 +131,15 @@ def _survey_of(model: Model, rows: Rows) -> Survey:
     return Survey(learned=embedding, layout=embedding.layout, views=[view], scores=scores)
 
 
-def _check_size(options: Options, rows: int, distinct: int) -> None:
+def check_size(options: Options, rows: int, distinct: int) -> None:
+    """Refuse a table that is too small for the options."""
     if (k := options.bounds[0]) > distinct:
         message = (
             f"k is {k}, but the number of distinct rows is only {distinct:,}. Choose a smaller k."
         )
         raise PeakmixError("k_too_large", message)
-    if rows < _LEAST_ROWS:
+    if rows < LEAST_ROWS:
         message = (
-            f"Too few rows to cluster: the table has {rows}, and at least {_LEAST_ROWS} are needed."
+            f"Too few rows to cluster: the table has {rows}, and at least {LEAST_ROWS} are needed."
         )
         raise PeakmixError("too_few_rows", message)

@@ -48,7 +48,7 @@ def label_rows(trained: Trained, centered: Centered, context: Context) -> Labell
         np.concatenate([part[name] for part in parts])
         for name in ("cluster", "distance", "row", "outlier")
     )
-    ids = _ids(trained, centered, found)
+    ids = centered.simplified.ids if centered.simplified else _ids(trained, centered, found)
     place = np.argsort(by_id := np.argsort(ids))
     at = parts[0].schema.get_field_index("cluster")
     centers = Centers.of(scorer.centers.points, place[scorer.centers.owner], scorer.centers.splits)

@@ -21,8 +21,9 @@ from peakmix.model.model import Baseline, Model
 from peakmix.options import Options
 from peakmix.peaks.refine import means_of
 from peakmix.profiles.describe import Profile, describe
+from peakmix.profiles.map import map_points
 from peakmix.profiles.members import Members
-from peakmix.profiles.plots import decision_graph, map_points
+from peakmix.profiles.plots import decision_graph
 from peakmix.profiles.quality import assess
 from peakmix.profiles.rates import with_rates
 from peakmix.profiles.views import other_views
@@ -33,6 +34,7 @@ from peakmix.scoring.labels import finished, write_parquet
 from peakmix.scoring.probability import odds_for, odds_of
 from peakmix.tables.sample import rows_at
 from peakmix.tables.typed import whole_column
+from peakmix.wording import count, counted, percent
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,16 @@ class Fitted:
 
 
 def publish(
-    trained: Trained, options: Options, folder: Path, context: Context, open_file: Opener | None
+    trained: Trained,
+    options: Options,
+    folder: Path,
+    context: Context,
+    open_file: Opener | None,
+    centered: Centered | None = None,
 ) -> Fitted:
     """`open_file` gives the media from which the examples' previews are made."""
     context.progress("finding peaks", 0)
-    centered = center(trained, options)
+    centered = centered or center(trained, options)
     labelled = label_rows(trained, centered, context.within(0.3, 0.9))
     context.progress("describing", 0.9)
     members = Members.draw(
@@ -73,7 +80,17 @@ def publish(
     write_previews(members, open_file, folder / files.PREVIEWS, context.limits)
     asked = options.k is not None or (trained.earlier is not None and members.k > 1)
     warnings = profile.warnings(asked, centered.cut.embedding.layout, options.min_share)
+    if centered.simplified and (changes := profile.clusters.comparison):
+        warnings.append(_moved(changes))
     return Fitted(model, settled, profile.clusters, trained.workset.warnings + warnings)
+
+
+def _moved(changes: Comparison) -> Notice:
+    message = (
+        f"Simplifying moved {count(changes.moved)} of {counted(changes.rows, 'row')} "
+        f"({percent(1 - changes.kept)}) to another cluster."
+    )
+    return Notice(code="rows_moved", message=message)
 
 
 def _profile(
@@ -84,26 +101,32 @@ def _profile(
     assessment = assess(centered.cut, sample, centered.space, of_sample)
     names = earlier.cluster_names if earlier else {}
     profile = describe(members, assessment, centered.cut.scores, labelled.ids.tolist(), names)
-    blind = blind_labels(trained, labelled.scorer) if options.guide else None
+    judge = centered.simplified.judge if centered.simplified else labelled.scorer
+    blind = blind_labels(trained, judge) if options.guide else None
     clusters = with_rates(profile.clusters, members, blind)
     own = View.of(view, members.k, clusters.influence)
     clusters.views = [own, *other_views(trained.survey, sample, of_sample, view)]
-    clusters.comparison = _comparison(earlier, trained, labelled, clusters) if earlier else None
+    clusters.comparison = (
+        _comparison(earlier, trained, centered, labelled, clusters) if earlier else None
+    )
     return replace(profile, clusters=clusters)
 
 
 def _comparison(
-    earlier: Model, trained: Trained, labelled: Labelled, clusters: Clusters
+    earlier: Model, trained: Trained, centered: Centered, labelled: Labelled, clusters: Clusters
 ) -> Comparison | None:
-    chosen, columns = probes(trained.workset), trained.sample.columns
-    before = placed_by(
-        earlier, rows_at(trained.blocks, chosen, columns), columns, trained.featurizers
-    )
-    if before is None:
-        return None
+    """Of every row after simplifying, and of a sample after a refit."""
+    after = labelled.ids[labelled.labels]
+    if centered.simplified:
+        earlier, before = centered.simplified.source, centered.simplified.before
+    else:
+        chosen, columns = probes(trained.workset), trained.sample.columns
+        rows = rows_at(trained.blocks, chosen, columns)
+        if (places := placed_by(earlier, rows, columns, trained.featurizers)) is None:
+            return None
+        before, after = earlier.ids[places], after[chosen]
     old, new = earlier.cluster_names, clusters.names
-    kept = {number: number for number in old.keys() & new.keys()}
-    return comparison(earlier.ids[before], labelled.ids[labelled.labels[chosen]], old, new, kept)
+    return comparison(before, after, old, new, {n: n for n in old.keys() & new.keys()})
 
 
 def _settled(trained: Trained, centered: Centered, options: Options) -> Options:
@@ -121,6 +144,8 @@ def _model(
 ) -> Model:
     typical = [profile.columns[column.name].typical for column in trained.sample.scalars]
     description = Description.model_validate(profile.clusters)
+    odds, simplified = odds_for(description, labelled.scorer.embedding.layout), centered.simplified
+    odds[:, -1] += simplified.steeper if simplified else 0
     return Model(
         options=options.model_dump(),
         table=trained.table,
@@ -134,7 +159,8 @@ def _model(
         blank_rows=labelled.blank_rows,
         clusters=description,
         means=means_of(labelled.labels[trained.workset.sample], centered.space.points),
-        odds=odds_for(description, labelled.scorer.embedding.layout),
+        odds=odds,
+        origin=simplified and simplified.source.learned,
         next_id=max(next_id(trained.earlier), int(labelled.ids[-1]) + 1),
     )
 
@@ -158,11 +184,11 @@ def _write_results(
 ) -> None:
     sample, searched, ids = trained.workset.sample, centered.cut.searched, labelled.ids
     rows, labels = labelled.row_numbers[sample], labelled.labels[sample]
-    points = map_points(centered.space, rows, labels, ids)
+    points = map_points(centered.space.points, centered.space.splits, rows, labels, ids)
     (folder / files.MAP_POINTS).write_bytes(points.to_bytes())
     for name, result in {
         files.CLUSTERS: profile.clusters,
         files.GRAPH: decision_graph(centered.cut, rows[searched], ids[labels[searched]]),
         files.DISTRIBUTIONS: profile.distributions,
     }.items():
-        (folder / name).write_bytes(result.model_dump_json().encode())
+        (folder / name).write_bytes(result.model_dump_json(exclude_computed_fields=True).encode())

@@ -19,7 +19,7 @@ from peakmix.peaks.centers import Centers
 from peakmix.peaks.refine import means_of
 from peakmix.peaks.resizing import divided, merged
 from peakmix.runtime.arrays import Floats, Indexes
-from peakmix.scoring.score import score_block, score_rows
+from peakmix.scoring.score import every_cluster, score_rows
 
 _LEVELS_TRIED, _FINER = 3, 2  # each is a cut of its own, and later ones are seldom the first to fit
 _ATTEMPTS, _MARGIN = 6, 0.001  # centres give a division back only to a row in a hundred
@@ -103,9 +103,8 @@ def _scorer(cut: Cut) -> Scorer:
 
 
 def _shares(cut: Cut, trained: Trained) -> Floats:
-    scorer, columns = _scorer(cut), trained.sample.columns
-    scores = (s for block in trained.blocks for s in score_block(scorer, columns, block))
-    sizes = np.bincount(np.concatenate([s.cluster for s in scores]), trained.weights, cut.centers.k)
+    labels = every_cluster(_scorer(cut), trained.sample.columns, trained.blocks)
+    sizes = np.bincount(labels, trained.weights, cut.centers.k)
     return np.asarray(sizes / sizes.sum())
 
 

@@ -123,6 +123,18 @@ class StoredLift(_Record, frozen=True):
     high: float | None
 
 
+class StoredHeat(_Record, frozen=True):
+    """One row of the heat table."""
+
+    column: str
+    level: str | None
+    figure: str
+    fitted: bool
+    overall: _Cell
+    values: list[_Cell]
+    effects: list[float]
+
+
 class Description(_Record, frozen=True):
     """All the clusters."""
 
@@ -137,3 +149,4 @@ class Description(_Record, frozen=True):
     """Format 1 has none."""
     comparison: StoredComparison | None = None
     guide: StoredLift | None = None
+    heat: list[StoredHeat] = []

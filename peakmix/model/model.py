@@ -11,8 +11,10 @@ from peakmix.columns.base.column import Column
 from peakmix.columns.base.modality import Modality, modalities_of
 from peakmix.columns.base.scalar import Scalar, scalars_of
 from peakmix.encoders.embedding import Embedding
+from peakmix.errors import PeakmixError, listed, quoted
 from peakmix.media.featurizers import AnyFeaturizer
 from peakmix.model.description import Description
+from peakmix.model.takeaway import StandIn, Takeaway
 from peakmix.peaks.centers import Centers
 from peakmix.runtime.arrays import Indexes
 from peakmix.runtime.stored import Array, Stored
@@ -63,6 +65,21 @@ class Model(Stored, frozen=True):
     """For each cluster, what turns a lead into a probability. Format 1 has none."""
     next_id: int = 0
     """No cluster of this model, or of those that it continues, has had this id or a higher one."""
+    origin: "Model | None" = None
+    """Of a simplified model: the one that it was made from, where re-cuts and refits start."""
+    takeaway: Takeaway | None = None
+    """Only in a file that was saved or downloaded."""
+
+    @property
+    def stand_in(self) -> StandIn | None:
+        """Its own scorecard, if it is a simplified model."""
+        card = self.score.embedding.card
+        return StandIn(card=card, centers=self.score.centers) if card else None
+
+    @property
+    def learned(self) -> "Model":
+        """As it was before any simplifying, with the names that it has now."""
+        return self.origin.renamed(self.cluster_names) if self.origin else self
 
     @cached_property
     def features(self) -> list[Column]:
@@ -103,6 +120,21 @@ class Model(Stored, frozen=True):
     def ids(self) -> Indexes:
         """Of the clusters, rising. Arrays go by place in this list, as a refit can leave gaps."""
         return np.array(list(self.cluster_names))
+
+    def check_plain(self) -> None:
+        """Refuse a model that a database could not work out."""
+        if names := [f"{quoted(c.name)} ({c.type})" for c in self.modalities if not c.source]:
+            raise PeakmixError(
+                "needs_encoder",
+                f"The model uses {listed(names)}. No query or scorecard can turn text, media or "
+                "vectors into points. Score with /assign or a batch, or fit again with those "
+                "columns under `ignore`.",
+            )
+
+    def by_influence(self) -> list[tuple[int, Scalar]]:
+        """The scalar columns with their places, those that matter most to the clusters first."""
+        strength = {each.column: each.influence for each in self.clusters.influence}
+        return sorted(enumerate(self.scalars), key=lambda pair: -strength.get(pair[1].name, 0))
 
     def renamed(self, names: Mapping[int, str]) -> "Model":
         """With other names for some clusters, by id."""

@@ -17,11 +17,12 @@ from peakmix.profiles.influence import by_influence, explained_share
 from peakmix.profiles.members import Members
 from peakmix.profiles.quality import Assessment
 from peakmix.profiles.words import distinguishing_words
-from peakmix.results.clusters import Alternative, Cluster, Clusters, Influence, Trait
+from peakmix.results.clusters import Alternative, Cluster, Clusters, HeatRow, Influence, Trait
 from peakmix.results.plots import Distributions
 from peakmix.tables.typed import matrix_of, numbers_of
 
 _TRAITS, _ALTERNATIVES = 8, 4  # more would not be read
+_HEAT_FITTED, _HEAT_DESCRIBED = 30, 20  # columns; two printed pages
 _RESTATES = 0.98  # leaves room for a few slips in the columns
 Profiles = dict[str, ColumnProfile]
 
@@ -120,9 +121,17 @@ def describe(
         quality=assessment.quality,
         influence=_influence(members, fitted, profiles),
         clusters=clusters,
+        heat=_heat(scalars, profiles),
     )
     distributions = Distributions(columns=[each.distribution for each in profiles.values()])
     return Profile(result, distributions, profiles, _restated(members, fitted, profiles))
+
+
+def _heat(scalars: list[Scalar], profiles: Profiles) -> list[HeatRow]:
+    ranked = sorted(scalars, key=lambda column: -profiles[column.name].explained)
+    fitted, described = ([c for c in ranked if c.used == used] for used in (True, False))
+    shown = fitted[:_HEAT_FITTED] + described[:_HEAT_DESCRIBED]
+    return [row for column in shown for row in profiles[column.name].heat()]
 
 
 def _strongest(profiles: Profiles, cluster: int) -> list[Trait]:

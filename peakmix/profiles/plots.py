@@ -1,15 +1,12 @@
-"""Points to plot: the decision graph, and the map."""
+"""The points of the decision graph."""
 
 import numpy as np
 
 from peakmix.methods.base import Cut
-from peakmix.peaks.space import Space
-from peakmix.profiles.map import MapPoints
-from peakmix.profiles.quality import stratified
 from peakmix.results.plots import DecisionGraph, GraphPoint
 from peakmix.runtime.arrays import Indexes
 
-_GRAPH_TOP, _GRAPH_POINTS, _MAP_POINTS = 500, 2000, 1500  # as many as a plot can show apart
+_GRAPH_TOP, _GRAPH_POINTS = 500, 2000  # as many as a plot can show apart
 
 
 def decision_graph(cut: Cut, rows: Indexes, labels: Indexes) -> DecisionGraph:
@@ -35,15 +32,4 @@ def decision_graph(cut: Cut, rows: Indexes, labels: Indexes) -> DecisionGraph:
     ]
     return DecisionGraph(
         points=points, centers=rows[order[tops]].tolist(), knee_rounds=cut.knee_rounds
-    )
-
-
-def map_points(space: Space, rows: Indexes, labels: Indexes, ids: Indexes) -> MapPoints:
-    """Some of each cluster."""
-    shown = stratified(labels, _MAP_POINTS, least=3)
-    return MapPoints(
-        points=space.points[shown],
-        rows=rows[shown],
-        labels=ids[labels[shown]],
-        splits=list(space.splits),
     )

@@ -12,6 +12,7 @@ from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
 from peakmix.results.clusters import Quality
 from peakmix.runtime.arrays import Floats, Indexes
+from peakmix.tables.sample import stratified
 
 _DRAWS, _DRAW_ROWS, _MOST_ROWS = 4, 600, 2500
 """Bounds on the work, so that judging takes a small part of a fit."""
@@ -60,18 +61,6 @@ def assess(cut: Cut, sample: Sample, space: Space, labels: Indexes) -> Assessmen
         else "weak",
     )
     return Assessment(quality, silhouettes.round(4), stabilities.round(4))
-
-
-def stratified(
-    labels: Indexes, size: int, least: int, random: np.random.Generator | None = None
-) -> Indexes:
-    """About `size` positions, from each cluster by its size but no fewer than `least`."""
-    picks = []
-    for cluster in range(labels.max() + 1):
-        rows = np.flatnonzero(labels == cluster)
-        rows = rows if random is None else random.permutation(rows)
-        picks.append(rows[: max(least, round(len(rows) * size / len(labels)))])
-    return np.sort(np.concatenate(picks))
 
 
 def _stabilities(embedding: Embedding, sample: Sample, space: Space, labels: Indexes) -> Floats:

@@ -37,7 +37,7 @@ def with_rates(clusters: Clusters, members: Members, blind: Blind | None) -> Clu
         ]
         changes = {"clusters": each, "outcome": reader.outcome(sums.sum(axis=0))}
         lift = blind and _lift(reader, values, labels, weights * ~np.isnan(values), blind)
-        return clusters.model_copy(update=changes | {"guide": lift})
+        return Clusters(**dict(clusters) | changes | {"guide": lift})
     return clusters
 
 

@@ -2,10 +2,18 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, computed_field, model_validator
 
-Value = float | str | None
-"""A cell in the user's units."""
+from peakmix.wording import Value as Value
+from peakmix.wording import counted, in_words, percent
+
+_VERDICTS = {
+    "clear": "The groups are clear.",
+    "weak": "The groups overlap, or could as well be drawn otherwise: take their borders as "
+    "approximate.",
+    "none": "No distinct groups were found.",
+}
+_HEAT_COLUMNS = 30
 
 
 class Alternative(BaseModel):
@@ -47,6 +55,14 @@ class Estimate(BaseModel):
     low: float | None = Field(description="The interval's lower end.")
     high: float | None = Field(description="The interval's upper end.")
 
+    def said(self, is_rate: bool) -> str:
+        """With its interval, as in `31% (27% to 36%)`."""
+        show = percent if is_rate else in_words
+        value, *ends = (
+            show(end) for end in (self.value or 0.0, self.low, self.high) if end is not None
+        )
+        return f"{value} ({' to '.join(ends)})" if ends else value
+
 
 class Outcome(BaseModel):
     """The outcome column among some rows."""
@@ -55,6 +71,30 @@ class Outcome(BaseModel):
     count: int = Field(description="The rows whose outcome is known.")
     mean: Estimate | None = Field(None, description="For a numeric outcome.")
     rates: dict[str, Estimate] | None = Field(None, description="For each value of any other.")
+
+    def of(self, value: str | None) -> Estimate:
+        """The rate of one value; or with none, the mean."""
+        found = self.mean if value is None else (self.rates or {}).get(value)
+        return found or Estimate(value=None, count=0, low=None, high=None)
+
+    def watched(self, overall: "Outcome", most: int) -> list[str]:
+        """Its commonest values. Of two, the rarer one overall is the one that people watch."""
+        if len(values := list(self.rates or ())) == 2:
+            return [min(values[::-1], key=lambda value: overall.of(value).value or 0)]
+        return sorted(values, key=lambda value: -(self.of(value).value or 0))[:most]
+
+    def lines(self, overall: "Outcome") -> list[str]:
+        """In words, against the `overall` figures."""
+        if not self.count:
+            return []
+        if not self.rates:
+            whole = in_words(overall.of(None).value)
+            return [f"{self.column} averages {self.of(None).said(False)}, against {whole}"]
+        return [
+            f"{self.column} is {value} for {self.of(value).said(True)}, against "
+            + percent(overall.of(value).value or 0)
+            for value in self.watched(overall, 3)
+        ]
 
 
 class Cluster(BaseModel):
@@ -71,6 +111,43 @@ class Cluster(BaseModel):
     silhouette: float = Field(description="The mean over its rows, from -1 to 1.")
     stability: float = Field(description="From 0 to 1: how well other trainings give it back.")
     outcome: Outcome | None = Field(None, description="Among its rows.")
+    outcome_lines: list[str] = Field([], description="The outcome in words, against all rows.")
+
+    @property
+    def title(self) -> str:
+        """Its id and its name."""
+        return f"{self.id} · {self.name}"
+
+    @computed_field(description="Its share, as a percentage.")  # type: ignore[prop-decorator]
+    @property
+    def share_text(self) -> str:
+        """As in `25%`."""
+        return percent(self.share)
+
+    @computed_field(description="Its size and stability, in words.")  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str:
+        """For under its name."""
+        return f"{counted(self.size, 'row')}, {self.share_text}. Stability {self.stability:.2f}."
+
+
+class HeatRow(BaseModel):
+    """One figure, cluster by cluster."""
+
+    column: str = Field(description="The column's name.")
+    level: str | None = Field(None, description="For a share, the category that is counted.")
+    figure: Literal["median", "mean", "share", "typical"] = Field(
+        description="Means stand where medians would hide the difference."
+    )
+    fitted: bool = Field(description="Whether the column enters the fit.")
+    overall: Value = Field(description="Over all rows.")
+    values: list[Value] = Field(description="For each cluster, in order of id.")
+    effects: list[float] = Field(description="For each: Cohen's d, or h, against all other rows.")
+
+    @property
+    def label(self) -> str:
+        """The column, with the category."""
+        return self.column if self.level is None else f"{self.column}: {self.level}"
 
 
 class Influence(BaseModel):
@@ -78,6 +155,12 @@ class Influence(BaseModel):
 
     column: str = Field(description="The column's name.")
     influence: float = Field(description="The share of its variation that the clusters explain.")
+
+    @computed_field(description="The same, in words.")  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        """For after the column's name."""
+        return f"{percent(self.influence)} explained by the clusters"
 
 
 class View(BaseModel):
@@ -119,6 +202,12 @@ class Comparison(BaseModel):
     appeared: list[Named] = Field(description="New clusters that continue no old one.")
     gone: list[Named] = Field(description="Old clusters that no new one continues.")
 
+    @computed_field(description="How many of the rows get another id.")  # type: ignore[prop-decorator]
+    @property
+    def moved(self) -> int:
+        """Those that are not `kept`."""
+        return round(self.rows * (1 - self.kept))
+
 
 class Lift(BaseModel):
     """How well guided clusters tell the outcome, each row judged as if it had not guided them."""
@@ -127,6 +216,16 @@ class Lift(BaseModel):
     auc: float | None = Field(description="Of ranking them by cluster: 0.5 is chance, 1 perfect.")
     low: float | None = Field(description="The lower end of its 95% interval.")
     high: float | None = Field(description="The upper end.")
+
+    @property
+    def summary(self) -> str:
+        """In words."""
+        if self.auc is None:
+            return ""
+        return (
+            f"On rows that did not guide them, the clusters rank the outcome with AUC "
+            f"{self.auc:.3f} ({self.low:.3f} to {self.high:.3f}); 0.5 is chance."
+        )
 
 
 class Clusters(BaseModel):
@@ -142,6 +241,16 @@ class Clusters(BaseModel):
     views: list[View] = Field([], description="Up to three different groupings, this one first.")
     comparison: Comparison | None = Field(None, description="With `start_from`: old against new.")
     guide: Lift | None = Field(None, description="With `guide`: how well the clusters tell it.")
+    heat: list[HeatRow] = Field([], description="The most telling columns, cluster by cluster.")
+
+    @computed_field(description="The verdict, in words.")  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str:
+        """For the top of a page."""
+        quality, rows = self.quality, counted(sum(each.size for each in self.clusters), "row")
+        figures = f" Silhouette {quality.silhouette:.2f}, stability {quality.stability:.2f}."
+        said = f"{counted(self.k, 'cluster')} in {rows}. {_VERDICTS[quality.verdict]}"
+        return said + figures * (self.k > 1)
 
     @property
     def names(self) -> dict[int, str]:
@@ -149,7 +258,27 @@ class Clusters(BaseModel):
         return {cluster.id: cluster.name for cluster in self.clusters}
 
     @model_validator(mode="after")
-    def _at_least_its_own_view(self) -> Self:
-        """Results that were stored in format 1 list none."""
+    def _completed(self) -> Self:
+        """Results that were stored in format 1 have no views and no heat table."""
         self.views = self.views or [View.of(0, self.k, self.influence)]
+        self.heat = self.heat or self._heat_of_centers()
+        for each in self.clusters:
+            each.outcome_lines = (
+                each.outcome.lines(self.outcome) if each.outcome and self.outcome else []
+            )
         return self
+
+    def _heat_of_centers(self) -> list[HeatRow]:
+        effects = [{t.column: t.effect for t in c.traits if t.share is None} for c in self.clusters]
+        return [
+            HeatRow(
+                column=each.column,
+                figure="typical",
+                fitted=True,
+                overall=None,
+                values=[cluster.center[each.column] for cluster in self.clusters],
+                effects=[own.get(each.column, 0) for own in effects],
+            )
+            for each in self.influence[:_HEAT_COLUMNS]
+            if each.column in self.clusters[0].center
+        ]

@@ -1,6 +1,8 @@
 """The data behind each plot."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
+
+from peakmix.wording import percent
 
 
 class Distribution(BaseModel):
@@ -11,6 +13,12 @@ class Distribution(BaseModel):
     edges: list[float] | None = Field(description="Between the bins of a numeric column.")
     overall: list[float] = Field(description="The share of the table in each bin.")
     clusters: list[list[float]] = Field(description="The same within each cluster, in order of id.")
+
+    @computed_field(description="`clusters`, as percentages.")  # type: ignore[prop-decorator]
+    @property
+    def texts(self) -> list[list[str]]:
+        """For beside the bars."""
+        return [list(map(percent, shares)) for shares in self.clusters]
 
 
 class Distributions(BaseModel):

@@ -7,19 +7,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from peakmix.errors import Notice, PeakmixError
+from peakmix.errors import Notice, PeakmixError, listed
 from peakmix.model.model import Model
 from peakmix.options import Options
 from peakmix.results.scoring import Drift, ThenAndNow
+from peakmix.runtime.arrays import Mask
 from peakmix.runtime.context import Context
 from peakmix.runtime.progress import Progress, silent
 from peakmix.runtime.threads import serial_blas
 from peakmix.scoring.drift import BatchTally, measure_drift, tally
 from peakmix.scoring.followup import then_and_now, with_outcomes
-from peakmix.scoring.labels import finished, labels_of_block, with_errors
+from peakmix.scoring.labels import NO_VALUES, finished, labels_of_block, with_errors
 from peakmix.scoring.probability import odds_of
 from peakmix.scoring.reading import read_for_scoring, rows_left_out
 from peakmix.scoring.score import Scores, score_block, watched
@@ -124,3 +127,24 @@ def open_batch(model: Model, data: Any, given: Options, context: Context) -> Ite
     """A batch for this process alone, whose blocks are removed afterwards."""
     with TemporaryDirectory(prefix="peakmix-") as folder:
         yield Batch.read(model, data, given, Path(folder), context)
+
+
+def for_every_row(
+    model: Model, data: Any, given: Options, wanted: Callable[[Scores], NDArray[Any]]
+) -> tuple[NDArray[Any], list[Notice]]:
+    """A pipeline needs a result for every row, so one with no value gets it with a warning."""
+    parts, blank = list[NDArray[Any]](), list[Mask]()
+
+    def keep(scores: Scores) -> None:
+        parts.append(wanted(scores))
+        blank.append(scores.blank)
+
+    with open_batch(model, data, given, Context()) as batch:
+        batch.blank_rows = True
+        for _ in batch.labels(watch=keep):
+            if batch.tallies[-1].refused:
+                raise PeakmixError("invalid_value", batch.tallies[-1].first_error)
+    if rows := (np.flatnonzero(np.concatenate(blank)) + 1).tolist():
+        message = f"Row {listed(rows)}: {NO_VALUES} Its cluster means nothing."
+        batch.warnings.append(Notice(code="no_values", message=message))
+    return np.concatenate(parts), batch.warnings

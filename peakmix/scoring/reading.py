@@ -38,9 +38,9 @@ class Reading(NamedTuple):
 
 
 def read_for_scoring(
-    model: Model, data: Any, given: Options, blocks: Spool, context: Context
+    model: Model, data: Any, given: Options, blocks: Spool, context: Context, describe: bool = False
 ) -> Reading:
-    """Fill `blocks` with typed ones."""
+    """Fill `blocks` with typed ones; also of the columns that are only there to `describe`."""
     table, optional = model.table, [*given.optional, *model.options.get("optional", ())]
     with TemporaryDirectory(prefix="peakmix-") as name:
         source = reopen(table, data, Terms(given.table, context.limits), scratch := Path(name))
@@ -52,8 +52,11 @@ def read_for_scoring(
             source, as_of = roll_up_again(raw, table.roll_up, context)
             raw = read_raw(source, context.limits, scratch / "rows", silent)
         checked = [c for c in table.with_role("outcome", "weight") if c.name in raw.evidence]
+        described = [
+            c for c in table.with_role("describe") if describe and c.given_as in raw.evidence
+        ]
         embedder = Embedder.of(raw, model.featurizers, context.within(0.5, 1), "auto")
-        columns = restyled(model.features + checked, raw) + model.identifiers
+        columns = restyled(model.features + checked + described, raw) + model.identifiers
         unseen = _fill(blocks, raw, columns, embedder, model)
     unweighted = {c.name for c in table.with_role("weight") if checked and c not in checked}
     warnings = [

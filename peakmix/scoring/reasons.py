@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from peakmix.columns.base.bins import in_words
 from peakmix.errors import quoted
 from peakmix.model.model import Model
 from peakmix.runtime.arrays import Floats
 from peakmix.scoring.score import Scores, score_rows
 from peakmix.tables.typed import Rows
+from peakmix.wording import in_words
 
 _MOST_TRIED, _CHUNK_ROWS = 64, 1024  # each column tried costs one more scoring of the record
 _MOST_GIVEN = 5  # a notice of refused credit customarily gives four

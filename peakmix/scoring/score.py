@@ -90,6 +90,14 @@ def score_block(
     return in_parallel(score_part, range(0, block.num_rows, _PART_ROWS))
 
 
+def every_cluster(
+    scorer: Scorer, features: Sequence[Column], blocks: Iterable[pa.RecordBatch]
+) -> Indexes:
+    """The place of each row's cluster, in a typed table."""
+    parts = (part for block in blocks for part in score_block(scorer, features, block))
+    return np.concatenate([part.cluster for part in parts])
+
+
 def watched(scores: Iterable[Scores], watch: Callable[[Scores], object] | None) -> Iterator[Scores]:
     """The same parts, each shown to `watch` on its way."""
     for part in scores:

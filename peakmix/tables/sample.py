@@ -102,6 +102,18 @@ def evenly(order: Indexes, size: int, firsts: Indexes | None = None) -> Indexes:
     return order[picks]
 
 
+def stratified(
+    labels: Indexes, size: int, least: int, random: np.random.Generator | None = None
+) -> Indexes:
+    """About `size` positions, from each cluster by its size but no fewer than `least`."""
+    picks = []
+    for cluster in range(labels.max() + 1):
+        rows = np.flatnonzero(labels == cluster)
+        rows = rows if random is None else random.permutation(rows)
+        picks.append(rows[: max(least, round(len(rows) * size / len(labels)))])
+    return np.sort(np.concatenate(picks))
+
+
 def take_rows(blocks: Spool, chosen: Indexes, names: Sequence[str]) -> pa.RecordBatch:
     """The rows at the chosen positions, in that order, with their row numbers."""
     in_file_order, names = np.sort(chosen), [ROW, *names]

@@ -151,3 +151,9 @@ def test_what_a_release_stored_opens_and_scores_as_before(tmp_path, release):
             assert client.recut(job, 2)["table"] == client.job(job)["table"]
             same = client.recut(job, view=view["id"])["id"]
             assert client.labels(same)["cluster"] == client.labels(job)["cluster"]
+            assert "Renamed" in client.http.get(f"/jobs/{job}/report").text
+            if case["model"] != "auto":
+                continue
+            simple = client.clusters(client.simplify(job)["id"])
+            assert min(simple["comparison"]["kept"], client.rules(job)["fidelity"]) > 0.9
+            assert client.labels(job, include="all")["cluster"] == client.labels(job)["cluster"]

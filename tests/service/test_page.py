@@ -124,3 +124,26 @@ def test_it_asks_for_a_key_says_what_went_wrong_and_cancels(page, tmp_path):
         page.get_by_role("button", name="Find clusters").click()
         page.get_by_role("button", name="Cancel").click()
         expect(page.get_by_text("was cancelled")).to_be_visible()
+
+
+def test_the_report_loads_nothing_keeps_markup_as_text_and_words_it_as_the_page_does(
+    page, service, tmp_path
+):
+    frame = pd.read_csv(APPLICANTS, nrows=300).rename(columns={"income": MARKUP})
+    job = service.client.fit(frame.replace("yes", "</svg><b>yes</b>"), outcome="defaulted")["id"]
+    service.client.rename(job, 0, "</title><script>alert(1)</script>")
+    page.goto(f"{service.url}/#/jobs/{job}")
+    expect(page.locator(".map path").first).to_be_attached()
+    said = page.locator(".card :is(h3, li, .outcome)").all_inner_texts()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download report").click()
+    download.value.save_as(tmp_path / "report.html")
+    for url in (f"{service.url}/jobs/{job}/report", (tmp_path / "report.html").as_uri()):
+        page.goto(url)
+        assert page.locator(".card :is(h3, li, .outcome)").all_inner_texts() == said
+        assert page.locator("img, b, script, link, a").count() == 0
+        assert page.locator("svg").count() == 2
+        expect(page.locator(".card").first).to_have_css("border-top-width", "4px")
+        assert page.evaluate("performance.getEntriesByType('resource').length") == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.faults == [url]

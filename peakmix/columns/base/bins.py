@@ -1,6 +1,5 @@
 """A column cut into a few bins, for plots and for measuring drift."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,6 +7,7 @@ from pydantic import BaseModel
 
 from peakmix.results.clusters import Value
 from peakmix.runtime.arrays import Indexes, Values
+from peakmix.wording import in_words
 
 BINS = 10  # as the population stability index is usually taken
 
@@ -27,23 +27,6 @@ class Bins(BaseModel, frozen=True):
         else:
             found = np.searchsorted(self.edges, values)
         return np.where(np.isfinite(values), found, last).astype(np.intp)
-
-
-def in_words(value: Value, digits: int = 3) -> str:
-    """With at least so many digits. Under 10,000 it may be a year, and has no thousands mark."""
-    if not isinstance(value, float):
-        return "missing" if value is None else value
-    if not 1e-4 <= abs(value) < 1e15:
-        return f"{value:.{digits}g}"
-    places = max(0, digits - 1 - math.floor(math.log10(abs(value))))
-    text = f"{value:{',' if abs(value) >= 10_000 else ''}.{places}f}"
-    return text.rstrip("0").rstrip(".") if places else text
-
-
-def told_apart(one: Value, other: Value) -> tuple[str, str]:
-    """In words, with as many digits as it takes for them to differ."""
-    tries = ((in_words(one, digits), in_words(other, digits)) for digits in range(3, 13))
-    return next((pair for pair in tries if pair[0] != pair[1]), (in_words(one), in_words(other)))
 
 
 def quantiles(ordered: Values, weights: Values, shares: Values | list[float]) -> Values:

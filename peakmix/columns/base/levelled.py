@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.conventions import Conventions
 from peakmix.columns.base.scalar import Scalar
+from peakmix.columns.base.sql import Sql, SqlCell
 from peakmix.columns.base.tally import MOST_KEPT
 from peakmix.formats.cells import ALWAYS_MISSING, fold, spell
 from peakmix.results.clusters import Value
@@ -59,6 +60,10 @@ class Levelled(Scalar, frozen=True):
     def shown(self, value: float) -> Value:
         """The level's name."""
         return self.levels[int(value)] if 0 <= value < math.inf else None
+
+    def sql(self, cell: SqlCell[Sql]) -> Sql:
+        """The place of its level."""
+        return cell.level(self.known, self.unknown)
 
     def rated(self, values: Values) -> dict[float, str]:
         """Every level."""

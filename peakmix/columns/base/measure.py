@@ -4,12 +4,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from peakmix.columns.base.bins import deciles, quantiles, told_apart
+from peakmix.columns.base.bins import deciles, quantiles
 from peakmix.columns.base.profile import NOTABLE, ColumnProfile, Groups
 from peakmix.columns.base.scalar import Scalar
 from peakmix.columns.base.slots import OneHot, Scaled, Style
-from peakmix.results.clusters import Trait
+from peakmix.results.clusters import HeatRow, Trait
 from peakmix.runtime.arrays import Floats, Indexes, Values
+from peakmix.wording import told_apart
 
 _EDGE = 0.002  # the share at each end that is clipped, so that one absurd value makes no trait
 
@@ -63,8 +64,25 @@ class Measure(Scalar, frozen=True):
             )
 
         bins = deciles(self.name, ordered, weights, self.shown)
+
+        def heat() -> list[HeatRow]:
+            own, whole = medians, median
+            is_flag = self.continuous and bins.edges == [0] and ordered[-1] == 1
+            if by_means := is_flag or (self.continuous and hidden.any()):
+                own, whole = _means(*groups.every_row(self.name), groups.k)
+            row = HeatRow(
+                column=self.name,
+                level="1" if is_flag else None,
+                figure="share" if is_flag else "mean" if by_means else "median",
+                fitted=self.used,
+                overall=self.shown(whole),
+                values=list(map(self.shown, np.where(np.isnan(medians), np.nan, own))),
+                effects=effects.round(3).tolist(),
+            )
+            return [row]
+
         return ColumnProfile(
-            medians, effects, explained, groups.distribution(bins, values), trait, mark
+            medians, effects, explained, groups.distribution(bins, values), trait, mark, heat
         )
 
     def _medians(self, ordered: Values, labels: Indexes, weights: Values, k: int) -> Values:

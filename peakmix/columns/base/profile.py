@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakmix.columns.base.bins import Bins
-from peakmix.results.clusters import Trait
+from peakmix.results.clusters import HeatRow, Trait
 from peakmix.results.plots import Distribution
 from peakmix.runtime.arrays import Indexes, Values
 
@@ -27,6 +27,8 @@ class ColumnProfile:
     trait: Callable[[int], Trait]
     mark: Callable[[int], str]
     """A few words for the cluster's name."""
+    heat: Callable[[], list[HeatRow]]
+    """Its rows of the heat table."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from peakmix.columns.base.column import UNREADABLE, Column, Embed
+from peakmix.columns.base.evidence import Evidence
 from peakmix.columns.base.profile import ColumnProfile, Groups
+from peakmix.columns.base.rounding import roundest
 from peakmix.columns.base.slots import OneHot, Scaled, Style
+from peakmix.columns.base.sql import Sql, SqlCell
+from peakmix.errors import PeakmixError, quoted
 from peakmix.formats.cells import MISSING, Cells, fold, spell
 from peakmix.results.clusters import Value
 from peakmix.runtime.arrays import Floats, Values
@@ -58,6 +62,23 @@ class Scalar(Column, frozen=True):
     def rated(self, values: Values) -> dict[float, str]:
         """As an outcome: the values that get a rate each, and their names."""
         return {}
+
+    def sql(self, cell: SqlCell[Sql]) -> Sql:
+        """Its `value`, as a database works it out."""
+        message = f"No query can read {quoted(self.name)}, whose type is {self.type}."
+        raise PeakmixError("needs_encoder", message)
+
+    def is_plain(self, evidence: Evidence) -> bool:
+        """Whether its values say all that these cells do."""
+        return False
+
+    def bounded(self, threshold: str, above: bool) -> str:
+        """Words for a rule: that a value is above a threshold, or that it is not."""
+        return f"{'over' if above else 'at most'} {threshold}"
+
+    def round_between(self, low: float, high: float) -> float:
+        """The value that people would choose from `low` up to, but without, `high`."""
+        return roundest(low, high)
 
     def spellings(self) -> dict[str, float]:
         """Cells whose values are looked up and not read."""

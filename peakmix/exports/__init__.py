@@ -1,0 +1,1 @@
+"""Taking the clusters away: SQL, rules, reports and pictures."""

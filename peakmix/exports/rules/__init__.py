@@ -1,0 +1,1 @@
+"""A few short conditions for each cluster."""
