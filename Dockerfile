@@ -15,6 +15,9 @@ RUN useradd --uid 10001 --create-home peakmix \
  && install -d -o peakmix -m 0755 /secrets
 COPY --from=build /opt/peakmix /opt/peakmix
 ENV PATH=/opt/peakmix/bin:$PATH PEAKMIX_DATA_DIR=/data
+ENV PEAKMIX_ENCODER_CACHE=/data/encoders HF_HOME=/data/hub
+# On CUDA, PyTorch would build some products with Triton, which needs a compiler.
+ENV TORCH_DISABLE_NATIVE_JIT=1
 USER peakmix
 WORKDIR /home/peakmix
 EXPOSE 8000

@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt
 
 .PHONY: install demo test lint gpu-check bench
 

@@ -5,13 +5,8 @@ x-peakmix: &peakmix
   init: true
   restart: unless-stopped
   stop_grace_period: 20s
-  environment:
-    PEAKMIX_DATABASE_URL: postgresql://peakmix@postgres:5432/peakmix
-    PEAKMIX_DATABASE_PASSWORD_FILE: /secrets/postgres
-    PEAKMIX_BROKER_URL: redis://redis:6379/0
-    PEAKMIX_STORAGE_URL: /blobs
-    PEAKMIX_DATA_DIR: /data
   env_file:
+    - compose.env
     - path: peakmix.env
       required: false
   volumes: [data:/data, blobs:/blobs, "secrets:/secrets:ro"]

@@ -3,17 +3,21 @@
 import asyncio
 import ipaddress
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 
 from starlette.types import Scope
 
-from models_store.database import UNREACHABLE
+from app.peer import is_stranger
 from models_store.keys import DEFAULT_WORKSPACE, Keys, digest
 from peakmix.errors import PeakmixError
+from worker.logs import log
 
 FRESH_SECONDS = 0.5
 """How long any process may go on believing what it last read of keys, jobs and names."""
+SLOW_SECONDS = 1
+"""A database that takes longer is taken to be down, and what was last read of it is used."""
 _PUBLIC = {"/", "/health", "/ready", "/docs", "/openapi.json"}
 _PUBLIC_FOLDERS = ("/static/", "/static-offline-docs/")
 _PROXY_HEADERS = {
@@ -38,7 +42,9 @@ class Access:
     """The keys, as they stood a moment ago."""
 
     def __init__(self, keys: Keys) -> None:
-        self._keys, self._reading = keys, asyncio.Lock()
+        self._keys, self._reader = keys, ThreadPoolExecutor(1)
+        self._reading: asyncio.Future[None] | None = None
+        self._down = False
         self._read()
 
     def _read(self) -> None:
@@ -69,13 +75,27 @@ class Access:
 
     async def _refresh(self, age: float) -> None:
         """While the database is down no key can be revoked, so the last reading stands."""
-        if (wanted := time.monotonic() - age) > self._read_at:
-            async with self._reading:
-                if wanted > self._read_at:
-                    try:
-                        await asyncio.to_thread(self._read)
-                    except UNREACHABLE:
-                        self._read_at = time.monotonic() + 5
+        wanted = time.monotonic() - age
+        while wanted > self._read_at:
+            if not self._reading or self._reading.done():
+                self._reading = asyncio.wrap_future(self._reader.submit(self._try_to_read))
+            elif self._down:
+                return
+            patience = SLOW_SECONDS / 10 if self._down else SLOW_SECONDS
+            if not (await asyncio.wait([self._reading], timeout=patience))[0] or self._down:
+                self._down = True
+                return
+
+    def _try_to_read(self) -> None:
+        try:
+            self._read()
+            self._down = False
+        except Exception as error:
+            self._down = True
+            log.warning(
+                "could not read keys", extra={"fields": {"exception": type(error).__name__}}
+            )
+            time.sleep(FRESH_SECONDS)  # so that each call does not try again
 
 
 def _require_local(scope: Scope, headers: dict[bytes, bytes]) -> None:
@@ -86,12 +106,14 @@ def _require_local(scope: Scope, headers: dict[bytes, bytes]) -> None:
         code, cause = "foreign_host", "is addressed to, or comes from, another host"
     elif headers.get(b"origin", own := b"http://" + headers[b"host"]) != own:
         code, cause = "foreign_origin", "comes from a page of another origin"
-    elif not _PROXY_HEADERS.isdisjoint(headers):
-        code, cause = "proxied_request", "came through a proxy"
+    elif not _PROXY_HEADERS.isdisjoint(headers) or scope["http_version"] == "1.0":
+        code, cause = "proxied_request", "came through a proxy"  # nginx speaks 1.0, and adds none
+    elif scope.get("client") and is_stranger(scope["client"], scope["server"]):
+        code, cause = "proxied_request", "came through a proxy, or from another account"
     else:
         return
     message = (
-        f"The request {cause}. With no API key the service serves this machine alone; "
-        "run `peakmix keys create`."
+        f"The request {cause}. With no API key the service serves its own account on this "
+        "machine alone; run `peakmix keys create`."
     )
     raise PeakmixError(code, message, 403)

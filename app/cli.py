@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from peakmix import __version__
 
 if TYPE_CHECKING:
+    from models_store.database import Engine
     from models_store.settings import Settings
 
 _FLAGS = ("k", "min_share", "view", "start_from", "use", "ignore", "outcome", "guide", "row_weight")
@@ -50,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, text in (
         ("serve", "run the API with one worker; needs no other program"),
-        ("api", "run the API alone"),
+        ("api", "run the API alone; it always needs a key"),
     ):
         api = commands.add_parser(name, help=text, parents=[stored])
         api.add_argument(
@@ -73,6 +74,18 @@ def _parser() -> argparse.ArgumentParser:
     create.add_argument("--workspace", default="default")
     actions.add_parser("list", parents=[stored])
     actions.add_parser("revoke", parents=[stored]).add_argument("id", help="as `list` shows it")
+
+    hooks = commands.add_parser("webhooks", help="set, list and remove each workspace's webhook")
+    hooks.set_defaults(run=_webhooks)
+    actions = hooks.add_subparsers(required=True, dest="action")
+    put = actions.add_parser(
+        "set", help="post its events to a URL; prints the secret", parents=[stored]
+    )
+    put.add_argument("url")
+    put.add_argument("--secret", help="whsec_ and base64, or - to read it; default: a new one")
+    for action in (put, actions.add_parser("remove", parents=[stored])):
+        action.add_argument("--workspace", default="default")
+    actions.add_parser("list", parents=[stored])
 
     fit = commands.add_parser("fit", help="cluster a file, with no server")
     fit.add_argument("file", type=Path)
@@ -204,12 +217,39 @@ def _worker(arguments: argparse.Namespace) -> None:
     run_worker(_settings(arguments))
 
 
+def _database(arguments: argparse.Namespace) -> "Engine":
+    """That of a service. A new one, made in the wrong folder, would seem to work and do nothing."""
+    from models_store.database import connect, migrate, sqlite_file
+    from peakmix.errors import PeakmixError
+
+    if (file := sqlite_file(settings := _settings(arguments))) and not file.exists():
+        message = (
+            f"No service has its data in {file.parent}. Give --data-dir or PEAKMIX_DATABASE_URL "
+            "as the service has them; or, if it has never run, start it once."
+        )
+        raise PeakmixError("no_data_folder", message)
+    migrate(engine := connect(settings))
+    return engine
+
+
+def _webhooks(arguments: argparse.Namespace) -> None:
+    from models_store.webhooks import Webhooks
+
+    hooks = Webhooks(_database(arguments))
+    if arguments.action == "set":
+        secret = sys.stdin.readline().strip() if arguments.secret == "-" else arguments.secret
+        print(hooks.put(arguments.workspace, arguments.url, secret).secret)
+    elif arguments.action == "remove":
+        hooks.remove(arguments.workspace)
+    else:
+        for hook in hooks.all():
+            print(hook.workspace, hook.url, sep="\t")
+
+
 def _keys(arguments: argparse.Namespace) -> None:
-    from models_store.database import connect, migrate
     from models_store.keys import Keys
 
-    migrate(engine := connect(_settings(arguments)))
-    keys = Keys(engine)
+    keys = Keys(_database(arguments))
     if arguments.action == "create":
         print(keys.create(arguments.workspace))
     elif arguments.action == "revoke":

@@ -72,7 +72,7 @@ class Gate:
         finally:
             route = path if assigning else getattr(scope.get("route"), "path", "other")
             seconds = time.perf_counter() - started
-            self._services.metrics.observe(method, route, status, seconds)
+            self._services.metrics.observe(scope.get("workspace"), method, route, status, seconds)
             if status >= 400 or not (assigning or method == "GET"):
                 event(
                     "request", method=method, route=route, status=status, seconds=round(seconds, 4)

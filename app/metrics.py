@@ -14,11 +14,43 @@ _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)  # from one record to a 
 
 
 class Metrics:
-    """Of one API process, and of the jobs and workers that all share."""
+    """A workspace sees its own requests and jobs. The operator's sees everyone's."""
 
-    def __init__(self) -> None:
-        registry = self._registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
+    def __init__(self, store: Store) -> None:
+        self._store, self._of = store, cache(_Figures)
+
+    def observe(
+        self, workspace: str | None, method: str, route: str, status: int, seconds: float
+    ) -> None:
+        """Count one request."""
+        for whose in {workspace, None}:
+            self._of(whose).series(
+                method if method in _METHODS else "other", route, status
+            ).observe(seconds)
+
+    def render(self, workspace: str) -> bytes:
+        """In Prometheus's text format."""
+        store = self._store
+        whose = None if workspace == store.settings.operator_workspace else workspace
+        counts, gpus, own = (
+            store.jobs.count_by_status(whose),
+            store.leases.live_workers(),
+            self._of(whose),
+        )
+        for status in get_args(Status):
+            own.jobs.labels(status).set(counts.get(status, 0))
+        own.workers.labels("gpu").set(sum(gpus))
+        own.workers.labels("cpu").set(len(gpus) - sum(gpus))
+        return generate_latest(own.registry)
+
+
+class _Figures:
+    """Of one workspace; or with None, of the whole API process."""
+
+    def __init__(self, workspace: str | None) -> None:
+        registry = self.registry = CollectorRegistry()
+        if workspace is None:
+            ProcessCollector(registry=registry)
         requests = Histogram(
             "peakmix_request_seconds",
             "Time to answer.",
@@ -26,21 +58,8 @@ class Metrics:
             buckets=_BUCKETS,
             registry=registry,
         )
-        self._series = cache(requests.labels)
-        self._jobs = Gauge(
+        self.series = cache(requests.labels)
+        self.jobs = Gauge(
             "peakmix_jobs", "Jobs and batches, by status.", ["status"], registry=registry
         )
-        self._workers = Gauge("peakmix_workers", "Live workers.", ["device"], registry=registry)
-
-    def observe(self, method: str, route: str, status: int, seconds: float) -> None:
-        """Count one request."""
-        self._series(method if method in _METHODS else "other", route, status).observe(seconds)
-
-    def render(self, store: Store) -> bytes:
-        """In Prometheus's text format."""
-        counts, gpus = store.jobs.count_by_status(), store.leases.live_workers()
-        for status in get_args(Status):
-            self._jobs.labels(status).set(counts.get(status, 0))
-        self._workers.labels("gpu").set(sum(gpus))
-        self._workers.labels("cpu").set(len(gpus) - sum(gpus))
-        return generate_latest(self._registry)
+        self.workers = Gauge("peakmix_workers", "Live workers.", ["device"], registry=registry)

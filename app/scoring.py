@@ -1,7 +1,9 @@
 """`POST /assign` without its HTTP: the request, the cache of models, and the answer."""
 
+import asyncio
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, Self
 
@@ -9,8 +11,9 @@ from cachetools import LRUCache
 from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic_core import from_json, to_json
 
-from app.access import FRESH_SECONDS
+from app.access import FRESH_SECONDS, SLOW_SECONDS
 from models_store.database import UNREACHABLE
+from models_store.job import Job
 from models_store.settings import Settings
 from models_store.store import Store, store_for
 from peakmix.errors import PeakmixError, invalid, too_large
@@ -20,7 +23,7 @@ from peakmix.scoring.assign import Answer, Assigner
 Target = tuple[str, str | None, str | None]
 """A workspace, and a job's id or a model's name."""
 
-
+_NESTED = 50  # for each record allowed. Parsed, an empty one takes twenty times its bytes
 _EXAMPLE: dict[str, Any] = {
     "model": "applicants",
     "records": [{"age": 37, "income": "52,000", "housing": "rent"}],
@@ -45,6 +48,11 @@ class AssignRequest(BaseModel, extra="forbid", json_schema_extra={"examples": [_
 
 def parse_request(body: bytes, settings: Settings) -> AssignRequest:
     """From a call's body, within the limit on records."""
+    if (
+        len(body) > 1 << 20
+        and (count := body.count(b"{") + body.count(b"[")) > _NESTED * settings.max_assign_records
+    ):
+        raise too_large(f"The call has {count:,} objects and lists. Use POST /batches.")
     try:
         request = AssignRequest.model_validate(from_json(body))  # twice as fast as in one step
     except ValidationError as error:
@@ -72,7 +80,9 @@ class Models:
         size = store.settings.model_cache_bytes
         self._loaded = LRUCache[tuple[str, int], Assigner](size, lambda each: min(size, each.size))
         self._meant = LRUCache[Target, tuple[float, tuple[str, int]]](4096)
-        self._changed_at = 0.0
+        self._changed_at = self._frozen_until = 0.0
+        self._asker = ThreadPoolExecutor(4)
+        self._loader = ThreadPoolExecutor(32)
 
     def cached(self, target: Target) -> tuple[str, Assigner] | None:
         """Without touching the database, if it was asked a moment ago."""
@@ -82,12 +92,19 @@ class Models:
             assigner = self._loaded.get(version) if fresh else None
         return (version[0], assigner) if assigner else None
 
+    async def fetch(self, target: Target) -> tuple[str, Assigner]:
+        """`load`, on threads of its own: the shared ones may all wait for a frozen database."""
+        return await asyncio.wrap_future(self._loader.submit(self.load, target))
+
     def load(self, target: Target) -> tuple[str, Assigner]:
         """Ask the database what the target means now, and load that model if need be."""
         seen = time.monotonic()
         try:
-            job = self._store.resolve(*target)
-        except UNREACHABLE:  # nothing can be deleted or renamed while the database is down
+            job = self._resolve(target)
+        except (
+            *UNREACHABLE,
+            TimeoutError,
+        ):  # nothing can be deleted or renamed while the database is down
             with self._lock:
                 if target in self._meant:
                     self._meant[target] = time.monotonic() + 2, self._meant[target][1]
@@ -106,6 +123,21 @@ class Models:
         with self._lock:
             self._loaded[version], self._meant[target] = assigner, (seen, version)
         return job.id, assigner
+
+    def _resolve(self, target: Target) -> Job:
+        """With a model at hand, a database that is slow to answer is not waited for."""
+        with self._lock:
+            at_hand = target in self._meant and self._meant[target][1] in self._loaded
+            frozen = time.monotonic() < self._frozen_until
+        if not at_hand:
+            return self._store.resolve(*target)
+        asked = self._asker.submit(self._store.resolve, *target)
+        try:
+            return asked.result(SLOW_SECONDS / 10 if frozen else SLOW_SECONDS)
+        except TimeoutError:
+            asked.cancel()
+            self._frozen_until = time.monotonic() + 5 * SLOW_SECONDS
+            raise
 
     def changed(self) -> None:
         """This process has just changed a job or a name, so its next answer must show that."""

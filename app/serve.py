@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -20,16 +21,18 @@ from models_store.settings import Settings
 from models_store.store import Store
 from peakmix.errors import PeakmixError
 from worker.logs import event
+from worker.scratch import Scratch
 
 KEY_FILE = "api-key"
 
 
 def run_api(settings: Settings, host: str, port: int, with_worker: bool) -> None:
-    """Until a signal stops it. Off the loopback, the first start makes a key."""
+    """Until a signal stops it. The first start makes a key, unless it serves one desk alone."""
     listener = _listen(host, port)
     store = Store(settings)
     migrate(store.engine)
-    if not is_loopback(host) and store.keys.create_first(settings.folder / KEY_FILE):
+    keyless = with_worker and is_loopback(host)
+    if not keyless and store.keys.create_first(settings.folder / KEY_FILE):
         event("made the first API key", file=str(settings.folder / KEY_FILE))
     services = Services(store)
 
@@ -48,7 +51,7 @@ def run_api(settings: Settings, host: str, port: int, with_worker: bool) -> None
         timeout_keep_alive=75,
         ws="none",
     )
-    with _embedded_worker(services) if with_worker else nullcontext():
+    with _own_scratch(), _embedded_worker(services) if with_worker else nullcontext():
         gc.freeze()  # a full collection of what start-up made would stall calls for tens of ms
         address = f"[{host}]" if ":" in host else host
         event("listening", url=f"http://{address}:{listener.getsockname()[1]}")
@@ -64,19 +67,21 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
+def _own_scratch() -> Iterator[None]:
+    tempfile.tempdir = (scratch := Scratch()).path
+    try:
+        yield
+    finally:
+        scratch.remove()
+
+
+@contextmanager
 def _embedded_worker(services: Services) -> Iterator[None]:
     """Keep one worker running. It stops when its input closes, however this process ends."""
     services.broker.prepare()
     environment = os.environ | {"PEAKMIX_DATA_DIR": str(services.store.settings.folder)}
-    # -P keeps a folder named `app` in the user's own directory from being imported.
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        "from app.cli import main; main()",
-        "worker",
-        "--until-stdin-closes",
-    ]
+    # -P keeps a folder named `peakmix` in the user's own directory from being imported.
+    command = [sys.executable, "-P", "-m", "peakmix", "worker", "--until-stdin-closes"]
 
     def keep() -> None:
         while not services.stopping.is_set():

@@ -19,7 +19,7 @@ class Services:
     def __init__(self, store: Store) -> None:
         settings = store.settings
         self.store, self.broker, self.models = store, Broker(store), Models(store)
-        self.metrics, self.gatherer = Metrics(), Gatherer()
+        self.metrics, self.gatherer = Metrics(store), Gatherer()
         # Apart, so that slow clips cannot hold up large calls on plain tables.
         self.table_pool = Pool(settings.pool_size, settings.max_call_seconds)
         self.slow_pool = Pool(settings.pool_size, settings.max_call_seconds)

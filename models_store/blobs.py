@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,12 +11,14 @@ from typing import IO
 from urllib.parse import unquote
 
 import obstore
+from obstore.exceptions import GenericError
 from obstore.store import LocalStore, ObjectStore, from_url
 
 from models_store.settings import Settings
 from peakmix.errors import PeakmixError
 
 _CHUNK = 4 << 20  # few requests to S3, and little memory for each download
+_OUTAGE = re.compile(r"HTTP error|status code: (?:5\d\d|429)")
 _NO_ROOM = ("No space left", "Disk quota exceeded", "disk is full")
 
 
@@ -26,6 +29,11 @@ def storage_fault(error: BaseException) -> PeakmixError | None:
             "storage_full", "The service's disk is full. Free some space and try again.", 507
         )
     return None
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the storage did not answer, or answered that it is failing. obstore only says so."""
+    return isinstance(error, GenericError) and bool(_OUTAGE.search(str(error)))
 
 
 class BlobFile(io.RawIOBase):
@@ -76,11 +84,13 @@ class Blobs:
 
     def get(self, key: str) -> bytes:
         """Whole, in memory."""
-        return self._store.get(key).bytes().to_bytes()
+        return b"".join(self.chunks(key))
 
     def chunks(self, key: str) -> Iterator[bytes]:
-        """As a stream."""
-        return map(bytes, self._store.get(key).stream(_CHUNK))
+        """Each is a request of its own, since S3's client gives a whole request 30 seconds."""
+        size = self._store.head(key)["size"]
+        spans = ((start, min(start + _CHUNK, size)) for start in range(0, size, _CHUNK))
+        return (self._store.get_range(key, start=start, end=end).to_bytes() for start, end in spans)
 
     def open(self, key: str) -> "BlobFile":
         """For reading at any position."""
@@ -90,10 +100,14 @@ class Blobs:
         """All under `prefix/`, sorted."""
         return sorted(entry["path"] for page in self._store.list(prefix) for entry in page)
 
+    def size(self, prefix: str) -> int:
+        """The bytes of all under `prefix/`."""
+        return sum(entry["size"] for page in self._store.list(prefix) for entry in page)
+
     def fetch(self, key: str, target: Path) -> Path:
         """Make the blob readable at `target`. It must not be written to there."""
         target.parent.mkdir(parents=True, exist_ok=True)
-        if self._root:
+        if self._root and os.name == "posix":  # Windows lets few accounts make links
             target.symlink_to((self._root / key).resolve(strict=True))
         else:
             with target.open("wb") as file:

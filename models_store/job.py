@@ -21,6 +21,8 @@ ACTIVE: tuple[Status, ...] = ("queued", "running")
 _Result = TypeVar("_Result", bound=BaseModel)
 VISIBLE = jobs.c.purge_at.is_(None)
 IS_ACTIVE = jobs.c.status.in_(ACTIVE)
+LIGHT = [jobs.c.summary.label("result") if c is jobs.c.result else c for c in jobs.c]
+"""A row's columns, with the summary in place of a result that may take megabytes."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,15 @@ class Job:
     """When retention removed the upload and the working set."""
     purge_at: float | None
     """Set while the row is hidden: before its upload is stored, and after it is deleted."""
+    summary: dict[str, Any] | None
+    """The result, without its `table` and `unusable` files."""
+    size: int | None
+    """The bytes of its files. None until they are counted."""
+    post_at: float | None
+    """When its next event is due at the workspace's webhook."""
+    posted: int
+    post_tries: int
+    """How many of its events have been delivered, and how often the next one has failed."""
 
     @classmethod
     def of(cls, row: sa.Row[Any]) -> "Job":
@@ -160,4 +171,13 @@ def lock(
 
 def ended(status: Status, **fields: Any) -> dict[str, Any]:
     """The values that end a job."""
-    return {"status": status, "stage": status, "finished_at": Now(), "lease_until": None, **fields}
+    times = {"finished_at": Now(), "post_at": Now(), "lease_until": None}
+    return {"status": status, "stage": status, "size": None, **times, **fields}
+
+
+def kept(result: BaseModel) -> dict[str, Any]:
+    """The values that store a result."""
+    return {
+        "result": result.model_dump(),
+        "summary": result.model_dump(exclude={"table", "unusable"}),
+    }

@@ -2,16 +2,17 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Collection
 from typing import IO, Any
 
 import sqlalchemy as sa
 
-from models_store.blobs import Blobs
-from models_store.database import Now
+from models_store.blobs import Blobs, storage_fault
+from models_store.database import Now, forget_deleted
 from models_store.job import (
-    ACTIVE,
     IS_ACTIVE,
+    LIGHT,
     MODEL_KINDS,
     VISIBLE,
     Job,
@@ -36,6 +37,7 @@ class Jobs:
 
     def __init__(self, engine: sa.Engine, blobs: Blobs, settings: Settings) -> None:
         self._engine, self._blobs, self._settings = engine, blobs, settings
+        self._deleted = True  # perhaps, by a process that was killed just after
 
     def submit(
         self,
@@ -52,8 +54,10 @@ class Jobs:
         fingerprint = idempotency_key and _fingerprint(file, [kind, given, source_id])
         if earlier := self._earlier(workspace, idempotency_key, fingerprint):
             return earlier
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
         row = new_row(
-            workspace, kind, options=given, filename=filename, source_id=source_id,
+            workspace, kind, size=size, options=given, filename=filename, source_id=source_id,
             device="cpu" if kind == "batch" else options.device,
             purge_at=Now() + _ABANDONED_SECONDS,
         )  # fmt: skip
@@ -61,6 +65,7 @@ class Jobs:
         with self._engine.begin() as connection:
             connection.execute(jobs.insert().values(row))
         try:
+            self._check_quota(workspace)
             self._blobs.put(row["upload"], file)
             with self._engine.begin() as connection:
                 if source_id:
@@ -84,6 +89,7 @@ class Jobs:
 
     def republish(self, workspace: str, kind: Kind, source_id: str, options: Options) -> Job:
         """A job that publishes a finished one again: a re-cut, or its scorecard."""
+        self._check_quota(workspace)
         with self._engine.begin() as connection:
             source = lock(connection, workspace, source_id).require_success()
             source.require_data()
@@ -105,6 +111,29 @@ class Jobs:
                 "Wait, or cancel some."
             )
             raise PeakmixError("too_many_jobs", message, 429)
+
+    def _check_quota(self, workspace: str) -> None:
+        """Uploads on their way in count too, so that many at once cannot pass it together."""
+        if not (quota := self._settings.max_workspace_bytes):
+            return
+        own = jobs.c.workspace == workspace, jobs.c.kind != "part"
+        with self._engine.connect() as connection:
+            changed = connection.scalars(
+                sa.select(jobs.c.id).where(*own, jobs.c.size.is_(None), ~IS_ACTIVE)
+            ).all()
+        sizes = {each: self._blobs.size(prefix_of(each)) for each in changed}
+        with self._engine.begin() as connection:
+            for each, size in sizes.items():
+                connection.execute(jobs.update().filter_by(id=each, size=None).values(size=size))
+            used = connection.scalar(sa.select(sa.func.sum(jobs.c.size)).where(*own))
+        if (used or 0) > quota:
+            message = f"The workspace would pass its quota of {quota:,} bytes. Delete some jobs."
+            raise PeakmixError("quota_exceeded", message, 413)
+
+    def with_key(self, workspace: str, key: str | None) -> Job | None:
+        """The job or batch that was submitted with this idempotency key."""
+        own = jobs.c.workspace == workspace, jobs.c.idempotency_key == key
+        return next(iter(self.where(*own)), None) if key else None
 
     def get(self, workspace: str, job_id: str, kinds: tuple[Kind, ...] = MODEL_KINDS) -> Job:
         """Raises a 404 if there is none."""
@@ -138,7 +167,9 @@ class Jobs:
         sources: Collection[str] | None = None,
     ) -> list[Job]:
         """Newest first; with `sources`, only those that use the model of one of these jobs."""
-        query = jobs.select().where(jobs.c.workspace == workspace, jobs.c.kind.in_(kinds), VISIBLE)
+        query = sa.select(*LIGHT).where(
+            jobs.c.workspace == workspace, jobs.c.kind.in_(kinds), VISIBLE
+        )
         query = query if sources is None else query.where(jobs.c.source_id.in_(sources))
         query = query.where(jobs.c.id < before) if before else query
         with self._engine.connect() as connection:
@@ -146,9 +177,10 @@ class Jobs:
                 map(Job.of, connection.execute(query.order_by(jobs.c.id.desc()).limit(limit)))
             )
 
-    def count_by_status(self) -> dict[str, int]:
-        """Of jobs and batches, in all workspaces."""
+    def count_by_status(self, workspace: str | None) -> dict[str, int]:
+        """Of jobs and batches; with None, in all workspaces."""
         query = sa.select(jobs.c.status, sa.func.count()).where(VISIBLE, jobs.c.kind != "part")
+        query = query.filter_by(workspace=workspace) if workspace else query
         with self._engine.connect() as connection:
             return dict(connection.execute(query.group_by(jobs.c.status)).tuples().all())
 
@@ -162,16 +194,41 @@ class Jobs:
         return self.get(workspace, job_id, kinds)
 
     def delete(self, workspace: str, job_id: str, kinds: tuple[Kind, ...]) -> None:
-        """Hide the row, then remove the files. Refused while a name or a batch uses the job."""
+        """Hide the row and those of its batches, then remove the files.
+
+        It is refused while a name or a running batch uses the job.
+        """
+        try:
+            hidden = self._hide(workspace, job_id, kinds)
+        except sa.exc.OperationalError as error:
+            if not storage_fault(error):
+                raise
+            self.get(workspace, job_id, kinds)
+            with self._engine.connect() as connection:
+                _require_unused(connection, job_id)
+            self._blobs.delete(prefix_of(job_id))  # which makes room for the database to write
+            hidden = self._hide(workspace, job_id, kinds)
+        for each, settled in hidden.items():
+            self.purge(each, forget=settled)
+        self.forget_deleted()
+
+    def _hide(self, workspace: str, job_id: str, kinds: tuple[Kind, ...]) -> dict[str, bool]:
+        """The ids of the rows, each with whether no worker can still be writing its files."""
         with self._engine.begin() as connection:
             job = lock(connection, workspace, job_id, kinds)
             _require_unused(connection, job_id)
             _cancel(connection, job_id)
-            # A worker may go on writing until it notices, so its files are swept once more later.
-            grace = 2 * self._settings.lease_seconds if job.status in (*ACTIVE, "cancelled") else -1
-            hidden = {"purge_at": Now() + grace, "idempotency_key": None}
-            connection.execute(jobs.update().where(jobs.c.id == job_id).values(hidden))
-        self.purge(job_id, forget=grace < 0)
+            batches = sa.select(jobs.c.id, jobs.c.status).where(_batches_of(job_id), VISIBLE)
+            found = [*connection.execute(batches), (job_id, job.status)]
+            hidden = {each: status in ("succeeded", "failed") for each, status in found}
+            for each, settled in hidden.items():
+                # A worker may go on writing until it notices, so its files are swept again later.
+                due = Now() + (-1 if settled else 2 * self._settings.lease_seconds)
+                blank = dict.fromkeys(["idempotency_key", "result", "summary", "error", "filename"])
+                connection.execute(jobs.update().where(_with_parts(each)).values(blank))
+                connection.execute(jobs.update().filter_by(id=each).values(purge_at=due, size=0))
+        self._deleted = True
+        return hidden
 
     def purge(self, job_id: str, forget: bool = True) -> None:
         """Remove a hidden job's files, unless a re-cut or a refit has yet to read them."""
@@ -180,19 +237,23 @@ class Jobs:
         ):
             return
         self._blobs.delete(prefix_of(job_id))
-        if forget:
-            with self._engine.begin() as connection:
-                connection.execute(cluster_names.delete().where(cluster_names.c.job_id == job_id))
+        with self._engine.begin() as connection:
+            connection.execute(cluster_names.delete().where(cluster_names.c.job_id == job_id))
+            if forget:
                 connection.execute(jobs.delete().where(_with_parts(job_id)))
+        self._deleted = True
+
+    def forget_deleted(self) -> None:
+        """Clear the database's log of what this process has deleted, now or at the next call."""
+        if self._deleted:
+            self._deleted = False
+            self._deleted |= not forget_deleted(self._engine)
 
     def _earlier(self, workspace: str, key: str | None, fingerprint: str | None) -> Job | None:
-        found = (
-            self.where(jobs.c.workspace == workspace, jobs.c.idempotency_key == key) if key else []
-        )
-        if found and found[0].fingerprint != fingerprint:
+        if (found := self.with_key(workspace, key)) and found.fingerprint != fingerprint:
             message = "This Idempotency-Key was used for another file or other options."
             raise PeakmixError("idempotency_key_reused", message)
-        return found[0] if found else None
+        return found
 
 
 def _fingerprint(file: IO[bytes], asked: list[Any]) -> str:
@@ -205,6 +266,10 @@ def _fingerprint(file: IO[bytes], asked: list[Any]) -> str:
 
 def _with_parts(job_id: str) -> sa.ColumnElement[bool]:
     return (jobs.c.id == job_id) | (jobs.c.parent_id == job_id)
+
+
+def _batches_of(job_id: str) -> sa.ColumnElement[bool]:
+    return (jobs.c.source_id == job_id) & (jobs.c.kind == "batch")
 
 
 def _cancel(connection: sa.Connection, job_id: str) -> None:
@@ -222,9 +287,7 @@ def _require_unused(connection: sa.Connection, job_id: str) -> None:
             f"The model name {quoted(name)} points at this job. Move or delete it first.",
             409,
         )
-    batches = sa.select(jobs.c.id).where(
-        jobs.c.source_id == job_id, jobs.c.kind == "batch", IS_ACTIVE, VISIBLE
-    )
+    batches = sa.select(jobs.c.id).where(_batches_of(job_id), IS_ACTIVE, VISIBLE)
     if batch := connection.scalar(batches):
         raise PeakmixError(
             "job_in_use", f"Batch {batch} is using this job. Wait for it, or cancel it.", 409

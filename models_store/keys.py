@@ -32,6 +32,13 @@ def digest(secret: bytes) -> str:
     return hashlib.sha256(secret).hexdigest()
 
 
+def check_workspace(name: str) -> None:
+    """Refuse a name that will not do."""
+    if not re.fullmatch(r"[\w.-]{1,64}", name):
+        message = "A workspace is up to 64 letters, digits, dots or dashes."
+        raise PeakmixError("invalid_workspace", message)
+
+
 class Keys:
     """The keys of all workspaces."""
 
@@ -47,10 +54,7 @@ class Keys:
 
     def create(self, workspace: str = DEFAULT_WORKSPACE) -> str:
         """Returns the secret, which can never be had again."""
-        if not re.fullmatch(r"[\w.-]{1,64}", workspace):
-            raise PeakmixError(
-                "invalid_workspace", "A workspace is up to 64 letters, digits, dots or dashes."
-            )
+        check_workspace(workspace)
         with self._engine.begin() as connection:
             return _insert(connection, workspace)
 

@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from models_store.database import Now
-from models_store.job import IS_ACTIVE, VISIBLE, Job, ended, new_row
+from models_store.job import IS_ACTIVE, VISIBLE, Job, ended, kept, new_row
 from models_store.payloads import JobResult, Part
 from models_store.settings import Settings
 from models_store.tables import jobs, workers
@@ -27,7 +27,7 @@ class Leases:
         self._engine, self._seconds = engine, settings.lease_seconds
 
     def claim(self, gpu: bool) -> Job | None:
-        """The oldest waiting job that suits this worker. None means that a message was spare."""
+        """The oldest waiting job that suits this worker, of the workspace whose turn it is."""
         devices = (
             ["cpu", "auto", "cuda"]
             if gpu
@@ -36,6 +36,13 @@ class Leases:
             else ["cpu", "auto"]
         )
         waiting = jobs.c.status == "queued", jobs.c.device.in_(devices), VISIBLE
+        with self._engine.connect() as connection:
+            turns = _turns(connection, *waiting)
+        return next(
+            filter(None, (self._claim(jobs.c.workspace == w, *waiting) for w in turns)), None
+        )
+
+    def _claim(self, *waiting: sa.ColumnElement[bool]) -> Job | None:
         oldest = sa.select(jobs.c.id).where(*waiting).order_by(jobs.c.id).limit(1)
         oldest = oldest.with_for_update(skip_locked=True).correlate(None)
         claim = (
@@ -62,8 +69,7 @@ class Leases:
 
     def succeed(self, job: Job, result: JobResult) -> None:
         """This attempt's files are now those that count."""
-        kept = {"result": result.model_dump(), "artifacts": job.attempt_prefix}
-        self._end(job, ended("succeeded", fraction=1, **kept))
+        self._end(job, ended("succeeded", fraction=1, artifacts=job.attempt_prefix, **kept(result)))
 
     def fail(self, job: Job, error: Notice) -> None:
         """End a job whose fault another attempt would not mend."""
@@ -87,7 +93,7 @@ class Leases:
         waiting = {
             "stage": "scoring",
             "lease_until": None,
-            "result": result.model_dump(),
+            **kept(result),
             "artifacts": batch.attempt_prefix,
         }
         with self._engine.begin() as connection:
@@ -131,6 +137,21 @@ class Leases:
             held = _update(connection, job, *conditions, **change)
             if held and job.parent_id:
                 _tell_batch(connection, parent, job.parent_id, change)
+
+
+def _turns(connection: sa.Connection, *waiting: sa.ColumnElement[bool]) -> list[str]:
+    """Workspaces that wait, by how few workers they hold, and then by when each was last served."""
+    first = sa.func.min(jobs.c.id).label("first")
+    queues = (
+        sa.select(jobs.c.workspace, first).where(*waiting).group_by(jobs.c.workspace).subquery()
+    )
+    own = jobs.c.workspace == queues.c.workspace
+    held = sa.select(sa.func.count()).where(
+        own, jobs.c.status == "running", jobs.c.lease_until.is_not(None)
+    )
+    served = sa.select(sa.func.coalesce(sa.func.max(jobs.c.started_at), 0)).where(own)
+    order = held.scalar_subquery(), served.scalar_subquery(), queues.c.first
+    return list(connection.scalars(sa.select(queues.c.workspace).order_by(*order)))
 
 
 def _update(

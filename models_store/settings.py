@@ -23,6 +23,7 @@ class Settings(BaseSettings, Limits):
     max_assign_records: PositiveInt = 10_000
     max_assign_bytes: PositiveInt = 64 << 20
     max_queued_jobs: PositiveInt = 1000
+    max_workspace_bytes: PositiveInt | None = None
     max_job_seconds: PositiveFloat = 6 * 3600
     max_call_seconds: PositiveFloat = 120
 
@@ -30,6 +31,7 @@ class Settings(BaseSettings, Limits):
     retention_seconds: PositiveFloat | None = None
     model_cache_bytes: PositiveInt = 512 << 20
     pool_size: PositiveInt = 2
+    operator_workspace: str | None = None
 
     @property
     def folder(self) -> Path:

@@ -12,6 +12,7 @@ from models_store.leases import Leases
 from models_store.names import Names
 from models_store.settings import Settings
 from models_store.upkeep import Upkeep
+from models_store.webhooks import Webhooks
 from peakmix.errors import PeakmixError, quoted
 from peakmix.fitting.files import MODEL
 from peakmix.model.model import Model
@@ -31,6 +32,7 @@ class Store:
         self.leases = Leases(self.engine, settings)
         self.upkeep = Upkeep(self.engine, self.blobs, self.jobs, self.leases, settings)
         self.names, self.keys = Names(self.engine), Keys(self.engine)
+        self.webhooks = Webhooks(self.engine)
         self._encoders = EncoderLibrary(restore=self._restore_encoder)
 
     def context(self, progress: Progress = silent) -> Context:
@@ -51,6 +53,16 @@ class Store:
             return self.resolve(workspace, None, id_or_name)
         message = f"There is no job or model {quoted(id_or_name)}."
         raise PeakmixError("job_not_found", message, 404)
+
+    def first_meant(self, workspace: str, name: str | None, key: str | None) -> str | None:
+        """For a request that is repeated: the job that a model's name stood for the first time."""
+        earlier = self.jobs.with_key(workspace, key)
+        if not (earlier and name and name.isprintable()):
+            return None
+        if versions := self.names.models(workspace, name).get(name):
+            return next((v.job_id for v in versions if v.job_id == earlier.source_id), None)
+        is_job = self.jobs.where(owned(workspace, name, MODEL_KINDS))
+        return None if is_job else earlier.source_id  # the name has been removed since
 
     def model(self, job: Job) -> Model:
         """With the names that its clusters have now."""

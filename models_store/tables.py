@@ -35,6 +35,12 @@ jobs = sa.Table(
     sa.Column("finished_at", sa.Double),
     sa.Column("expired_at", sa.Double),
     sa.Column("purge_at", sa.Double, index=True),
+    sa.Column("summary", _JSON),
+    sa.Column("size", sa.BigInteger),
+    sa.Column("post_at", sa.Double, index=True),
+    sa.Column("posted", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("post_tries", sa.Integer, nullable=False, server_default="0"),
+    sa.Index("ix_jobs_turn", "workspace", "started_at"),
     sa.Index("ix_jobs_status", "status", "id"),
     sa.Index("ix_jobs_workspace", "workspace", "id"),
     sa.Index("ix_jobs_idempotency", "workspace", "idempotency_key", unique=True),
@@ -73,4 +79,12 @@ workers = sa.Table(
     sa.Column("id", sa.String(32), primary_key=True),
     sa.Column("gpu", sa.Boolean, nullable=False),
     sa.Column("seen_at", sa.Double, nullable=False),
+)
+
+webhooks = sa.Table(
+    "webhooks",
+    metadata,
+    sa.Column("workspace", sa.String(64), primary_key=True),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("secret", sa.Text, nullable=False),
 )

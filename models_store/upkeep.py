@@ -57,6 +57,7 @@ class Upkeep:
         """Remove hidden jobs whose time has come."""
         for job in self._jobs.where(jobs.c.purge_at < Now()):
             self._jobs.purge(job.id)
+        self._jobs.forget_deleted()
 
     def expire(self) -> None:
         """Remove the upload, and all that copies its rows, once the retention time has passed."""
@@ -73,7 +74,7 @@ class Upkeep:
             copies = f"{prefix_of(job.id)}/upload", job.file(files.WORK), job.file(files.PREVIEWS)
             for prefix in copies if job.status == "succeeded" else [prefix_of(job.id)]:
                 self._blobs.delete(prefix)
-            self._update(jobs.c.id == job.id, {"expired_at": Now()})
+            self._update(jobs.c.id == job.id, {"expired_at": Now(), "size": None})
 
     def sweep(self, job: Job) -> None:
         """Remove files that do not count: this attempt's if it lost, and all others' if it won."""

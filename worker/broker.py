@@ -1,9 +1,11 @@
 """Celery as a doorbell: a message says that a job waits, and may be lost or repeated."""
 
+import os
 import sqlite3
 import threading
 from contextlib import closing, suppress
 from pathlib import Path
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from celery import Celery
 from kombu.transport.sqlalchemy import Transport
@@ -23,6 +25,8 @@ def embedded_broker(settings: Settings) -> Path:
 
 def make_celery(settings: Settings) -> Celery:
     """On Redis if there is a URL for it, and otherwise on the embedded broker."""
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]  # they are another program's, and would override any setting of ours
     celery = Celery("peakmix", set_as_current=False)
     if settings.broker_url:
         options = {
@@ -30,13 +34,16 @@ def make_celery(settings: Settings) -> Celery:
             "socket_connect_timeout": 3,
             "health_check_interval": 5,
             "max_retries": 0,
+            "ack_emulation": False,  # an acknowledgement that failed would stop the consumer
         }
         celery.conf.update(
-            broker_url=settings.broker_url, broker_transport_options=options, task_acks_late=True
+            broker_url=_verifying(settings.broker_url),
+            broker_transport_options=options,
+            task_acks_late=True,
         )
     else:
         Transport.polling_interval = 0.04
-        celery.conf.update(broker_url=f"sqla+sqlite:///{embedded_broker(settings)}")
+        celery.conf.update(broker_url=f"sqla+sqlite:///{quote(str(embedded_broker(settings)))}")
     celery.conf.update(
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
@@ -48,6 +55,15 @@ def make_celery(settings: Settings) -> Celery:
         worker_prefetch_multiplier=1,
     )
     return celery
+
+
+def _verifying(url: str) -> str:
+    """Unless its URL says otherwise, kombu would take any certificate from `rediss://`."""
+    if (parts := urlsplit(url)).scheme != "rediss":
+        return url
+    given = {"ssl_cert_reqs": "required"} | dict(parse_qsl(parts.query))
+    by_name = {"ssl_check_hostname": str("none" not in given["ssl_cert_reqs"].lower()).lower()}
+    return parts._replace(query=urlencode(by_name | given)).geturl()
 
 
 class Broker:

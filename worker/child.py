@@ -18,9 +18,11 @@ from typing import Any, TypeVar
 
 import pebble
 
-from models_store.blobs import storage_fault
+from models_store.blobs import is_outage, storage_fault
+from models_store.database import UNREACHABLE
 from peakmix.errors import PeakmixError
 from worker import logs
+from worker.scratch import Scratch
 
 Result = TypeVar("Result")
 DIED = pebble.ProcessExpired, BrokenProcessPool
@@ -34,6 +36,10 @@ class UnexpectedError(Exception):
     """Names an exception that the child logged. Its text may quote a cell, and stays there."""
 
 
+class OutageError(UnexpectedError):
+    """The database or the storage was down, which is no fault of the work's."""
+
+
 class _Progress(ctypes.Structure):
     _fields_ = [("stage", ctypes.c_char * 32), ("fraction", ctypes.c_double)]
 
@@ -45,9 +51,9 @@ class Child:
     """A pool of one, since the workers of a larger one share a lock that a killed one may hold."""
 
     def __init__(self) -> None:
-        self._scratch = tempfile.mkdtemp(prefix="peakmix-")
+        self._scratch = Scratch()
         self._progress = _SPAWN.RawValue(_Progress)
-        shared = self._scratch, self._progress
+        shared = self._scratch.path, self._progress
         self._pool = pebble.ProcessPool(1, initializer=_settle_in, initargs=shared, context=_SPAWN)
 
     @property
@@ -69,7 +75,7 @@ class Child:
         """Returns once the process and its temporary files are gone."""
         self._pool.stop()  # type: ignore[no-untyped-call]
         self._pool.join()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._scratch.remove()
 
 
 def report(stage: str, fraction: float) -> None:
@@ -96,6 +102,8 @@ def _run(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
     except Exception as error:
         if fault := storage_fault(error) or _memory_fault(error):
             raise fault from None
+        if isinstance(error, UNREACHABLE) or is_outage(error):
+            raise OutageError(type(error).__name__) from None
         logs.log.exception("work failed")
         raise UnexpectedError(type(error).__name__) from None
     finally:

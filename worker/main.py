@@ -26,8 +26,10 @@ def run_worker(settings: Settings) -> None:
         def run() -> None:
             supervisor.run(gpu)
 
+        start_reconciler(store, broker, stopping, lambda: store.leases.announce(name, gpu))
+        threading.Thread(target=supervisor.poll, args=(gpu,), daemon=True).start()
+
         def ready(**_: object) -> None:
-            start_reconciler(store, broker, stopping, lambda: store.leases.announce(name, gpu))
             event("worker ready", worker=name, gpu=gpu)
 
         broker.celery.task(name=TASK)(run)

@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable
 
 from models_store.store import Store
+from worker import scratch
 from worker.broker import Broker
 from worker.logs import log
+from worker.posting import Poster
 
 
 def start_reconciler(
@@ -20,6 +22,8 @@ def start_reconciler(
         broker.tidy,
         store.upkeep.purge,
         store.upkeep.expire,
+        scratch.sweep,
+        Poster(store.webhooks).post_due,
     ]
 
     def run() -> None:

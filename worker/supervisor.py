@@ -7,14 +7,16 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import TypeVar
 
+from obstore.exceptions import BaseError as StorageError
+
 from models_store.database import UNREACHABLE
 from models_store.job import Job
 from models_store.store import Store
 from peakmix.errors import Notice, PeakmixError
 from worker import work
 from worker.broker import Broker
-from worker.child import Child, UnexpectedError
-from worker.logs import event
+from worker.child import Child, OutageError, UnexpectedError
+from worker.logs import event, log
 from worker.work import Done
 
 Result = TypeVar("Result")
@@ -29,6 +31,7 @@ class Supervisor:
 
     def __init__(self, store: Store, broker: Broker, stopping: threading.Event) -> None:
         self._store, self._broker, self._stopping = store, broker, stopping
+        self._busy = threading.Lock()
         self._start_child()
 
     def wait_until_warm(self) -> bool:
@@ -38,28 +41,54 @@ class Supervisor:
         return self._warm.result()
 
     def close(self) -> None:
-        """Kill the child."""
-        self._child.kill()
+        """Kill the child, once any job has been given back."""
+        with self._busy:
+            self._child.kill()
 
-    def run(self, gpu: bool) -> None:
-        """Do the oldest waiting job, if there is one."""
-        if self._stopping.is_set() or not (
-            job := self._insist(lambda: self._store.leases.claim(gpu))
-        ):
-            return
+    def run(self, gpu: bool) -> bool:
+        """Do the next waiting job. Returns whether there was one."""
+        with self._busy:
+            if self._stopping.is_set() or not (
+                job := self._insist(lambda: self._store.leases.claim(gpu))
+            ):
+                return False
+            if isinstance(self._do(job), OutageError):
+                self._wait_for_storage()
+        return True
+
+    def poll(self, gpu: bool) -> None:
+        """Look for jobs until told to stop, so that none hangs on a broker that is down."""
+        while not self._stopping.wait(self._store.settings.tick_seconds):
+            try:
+                while not self._busy.locked() and self.run(gpu):
+                    pass
+            except Exception as error:
+                log.warning("could not poll", extra={"fields": {"exception": type(error).__name__}})
+
+    def _do(self, job: Job) -> Ending:
         event("job started", job=job.id, kind=job.kind, attempt=job.attempt)
         if not self._child.alive or (self._warm.done() and self._warm.exception()):
             self._replace_child()
         ending = self._watch(job, self._child.call(work.run, self._store.settings, job))
         if not isinstance(ending, Done):
-            if not isinstance(ending, PeakmixError) or ending.code in _SPOILS_THE_CHILD:
+            fit_for_more = isinstance(ending, PeakmixError) and ending.code not in _SPOILS_THE_CHILD
+            if not (fit_for_more or isinstance(ending, OutageError)):
                 self._replace_child()
-            self._store.blobs.delete(job.attempt_prefix)  # first, since the disk may be full
+            with suppress(StorageError):  # the attempt that succeeds sweeps these too
+                self._store.blobs.delete(job.attempt_prefix)  # first, since the disk may be full
         self._insist(lambda: self._record(job, ending))
         self._broker.wake()
-        self._insist(lambda: self._store.upkeep.sweep(job))
+        with suppress(StorageError):
+            self._insist(lambda: self._store.upkeep.sweep(job))
         how = type(ending).__name__ if ending else "stopped"
         event("job left", job=job.id, attempt=job.attempt, ending=how)
+        return ending
+
+    def _wait_for_storage(self) -> None:
+        """Until then, any job would only be given back."""
+        while not self._stopping.wait(self._store.settings.tick_seconds):
+            with suppress(StorageError):
+                return self._store.blobs.check()
 
     def _watch(self, job: Job, future: Future[Done]) -> Ending:
         """Until the work ends, the job is no longer ours, or we must stop."""
@@ -84,7 +113,7 @@ class Supervisor:
     def _record(self, job: Job, ending: Ending) -> None:
         leases = self._store.leases
         match ending:
-            case None:
+            case None | OutageError():
                 leases.release(job)
             case Done(result, []):
                 leases.succeed(job, result)

@@ -101,10 +101,12 @@ def _simplify(store: Store, job: Job, scratch: Path, out: Path) -> Done:
 
 def _stored(fitted: "Fitted") -> Done:
     report("storing", 0.98)
-    table = fitted.model.table.summary()
     return Done(
         FitResult(
-            options=fitted.options, table=table, warnings=fitted.warnings, unusable=fitted.unusable
+            options=fitted.options,
+            table=fitted.table,
+            warnings=fitted.warnings,
+            unusable=fitted.unusable,
         )
     )
 

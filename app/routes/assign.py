@@ -1,6 +1,5 @@
 """Score records. The gate calls this directly, as FastAPI would double its cost."""
 
-import asyncio
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -45,9 +44,7 @@ async def _answer(services: Services, workspace: str, body: bytes) -> bytes:
     else:
         request = parse_request(body, settings)
         target = workspace, request.job_id, request.model
-        job_id, assigner = services.models.cached(target) or await asyncio.to_thread(
-            services.models.load, target
-        )
+        job_id, assigner = services.models.cached(target) or await services.models.fetch(target)
         slow = bool(assigner.model.featurizers)
         rows = len(request.records) * (len(assigner.model.feature_names) if request.explain else 1)
         if rows <= _INLINE_ROWS and not slow:

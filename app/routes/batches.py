@@ -49,6 +49,7 @@ def create_batch(
     if (job_id is None) == (model is None):
         raise PeakmixError("invalid_request", "Give either `job_id` or `model`.")
     given = batch_options(options_text(options))
+    job_id = job_id or services.store.first_meant(workspace, model, idempotency_key)
     source = services.store.resolve(workspace, job_id, model)
     batch = services.store.jobs.submit(
         workspace,
@@ -106,7 +107,7 @@ def get_batch_labels(
     batch = services.store.jobs.get(workspace, batch_id, _BATCH).require_success()
     try:
         job = services.store.jobs.get(workspace, str(batch.source_id))
-    except PeakmixError:  # the job has been deleted
+    except PeakmixError:  # 0.1.0 kept the batches of a job that was deleted
         if include == "all":
             raise
         return labels_of(services, batch, batch.result_as(BatchReport).names_by_id, format)

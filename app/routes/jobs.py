@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from fastapi import APIRouter, BackgroundTasks, Response
@@ -57,13 +57,14 @@ class Recut(BaseModel, extra="forbid", json_schema_extra={"examples": [{"k": 5},
 
 
 def _fit_options(
-    field: OptionsField, services: Shared, workspace: str
+    field: OptionsField, services: Shared, workspace: str, key: str | None = None
 ) -> tuple[Options, Job | None]:
     """With what they inherit, and the job that they start from."""
     given = parse_options(options_text(field))
     if given.start_from is None:
         return given, None
-    earlier = services.store.either(workspace, given.start_from)
+    meant = services.store.first_meant(workspace, given.start_from, key)
+    earlier = services.store.either(workspace, meant or given.start_from)
     given = given.model_copy(update={"start_from": earlier.id})
     return inherit(given, earlier.result_as(FitResult).options), earlier
 
@@ -79,7 +80,7 @@ def create_job(
     idempotency_key: IdempotencyKey = None,
 ) -> JobView:
     """Upload a file, and start to cluster it."""
-    given, earlier = _fit_options(options, services, workspace)
+    given, earlier = _fit_options(options, services, workspace, idempotency_key)
     if given.device == "cuda" and not any(services.store.leases.live_workers()):
         raise PeakmixError(NO_GPU.code, NO_GPU.message)
     job = services.store.jobs.submit(
@@ -102,12 +103,11 @@ async def inspect(
 ) -> Inspection:
     """See how a file would be read, with no fit. Nothing is stored."""
     given, earlier = await asyncio.to_thread(_fit_options, options, services, workspace)
-    with NamedTemporaryFile(prefix="peakmix-") as copy:
-        await asyncio.to_thread(shutil.copyfileobj, file.file, copy, 1 << 20)
-        copy.flush()
-        return await services.slow_pool.call(
-            inspect_file, services.store.settings, copy.name, given, earlier
-        )
+    with TemporaryDirectory(prefix="peakmix-") as folder:
+        with open(path := f"{folder}/upload", "wb") as copy:
+            await asyncio.to_thread(shutil.copyfileobj, file.file, copy, 1 << 20)
+        settings = services.store.settings
+        return await services.slow_pool.call(inspect_file, settings, path, given, earlier)
 
 
 @router.get("/jobs")
@@ -119,7 +119,7 @@ def list_jobs(
 ) -> JobPage:
     """The workspace's jobs, newest first."""
     found = services.store.jobs.page(workspace, limit + 1, before)
-    views = [JobView.of(job, table=None, unusable=[]) for job in found[:limit]]
+    views = list(map(JobView.of, found[:limit]))
     return JobPage(jobs=views, next=views[-1].id if len(found) > limit else None)
 
 
@@ -137,7 +137,7 @@ def cancel_job(job_id: JobId, services: Shared, workspace: Workspace) -> JobView
 
 @router.delete("/jobs/{job_id}", status_code=204)
 def delete_job(job_id: JobId, services: Shared, workspace: Workspace) -> None:
-    """Remove a job with all its data. Its re-cuts and refits live on."""
+    """Remove a job with all its data and its batches. Its re-cuts and refits live on."""
     services.store.jobs.delete(workspace, job_id, MODEL_KINDS)
     services.models.changed()
 

@@ -82,8 +82,12 @@ def get_model_name(name: Name, services: Shared, workspace: Workspace) -> NamedM
 async def point_model_name(
     name: Name, body: Target, services: Shared, workspace: Workspace
 ) -> Switch:
-    """Switch at once, and see how the old clusters map to the new: their numbers may differ."""
+    """Switch at once, and see how the old clusters map to the new: their numbers may differ.
+
+    A job whose model does not load is refused.
+    """
     store = services.store
+    await asyncio.to_thread(lambda: store.model(store.resolve(workspace, body.job_id, None)))
     view = _view(name, await asyncio.to_thread(store.names.point, workspace, name, body.job_id))
     services.models.changed()
     mapping: list[Move] = []

@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, Field
 
-from app.services import Shared
+from app.services import Shared, Workspace
 from peakmix import __version__
 from peakmix.errors import PeakmixError
 
@@ -55,9 +55,9 @@ def ready(services: Shared) -> Readiness:
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def metrics(services: Shared) -> Response:
-    """For Prometheus."""
-    return Response(services.metrics.render(services.store), media_type=CONTENT_TYPE_LATEST)
+def metrics(services: Shared, workspace: Workspace) -> Response:
+    """For Prometheus: this workspace's own, unless it is the operator's."""
+    return Response(services.metrics.render(workspace), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/", include_in_schema=False)

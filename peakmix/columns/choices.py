@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
@@ -32,6 +33,7 @@ class Choices(Column, frozen=True):
     """The choices, commonest first."""
 
     summarisable: ClassVar[bool] = True
+    quoting: ClassVar[Mapping[str, Any]] = {"levels": []}
 
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> Column:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
@@ -49,6 +49,7 @@ class Quantity(Numeric, frozen=True):
 
     signs: ClassVar[Mapping[str, Sign]] = {"quantities": Sign(_PATTERN, clue="")}
     serves: ClassVar[ColumnType | None] = "numeric"
+    quoting: ClassVar[Mapping[str, Any]] = {"unit": ""}
 
     @classmethod
     def recognize(cls, clues: Clues) -> str | None:

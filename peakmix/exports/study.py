@@ -21,6 +21,8 @@ from peakmix.scoring.score import score_rows
 from peakmix.tables.typed import Rows
 
 _Found = TypeVar("_Found")
+_QUOTE_ANY_COLUMN = "encoding_assumed", "ambiguous_number", "ambiguous_date"
+"""Warnings that a model's file goes without, as they may quote a column that is left out."""
 
 
 class Study:
@@ -65,7 +67,9 @@ class Study:
 
     def model_file(self) -> bytes:
         """For `peakmix.load`."""
-        return self.model.model_copy(update={"takeaway": self.takeaway()}).to_bytes()
+        warnings = [each for each in self.known.warnings if each.code not in _QUOTE_ANY_COLUMN]
+        takeaway = self.takeaway().model_copy(update={"warnings": warnings})
+        return self.model.discreet().model_copy(update={"takeaway": takeaway}).to_bytes()
 
     @cached_property
     def clusters(self) -> Clusters:

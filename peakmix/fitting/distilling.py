@@ -27,7 +27,9 @@ _COORDINATES, _MOST_SCORES = 20_000, 32  # of all centres, and of one; they boun
 _POINTS = 1000  # about, between two clusters
 _SHARPNESS = 8  # log odds of a row with the median lead; 3 and 20 did no better
 _ROUNDS, _RIDGE = 30, 1e-6
-_WORTH_LENGTH = 0.01  # of the rows
+_WORTH_LENGTH = 0.01, 0.04
+"""Of the real rows, and of the made-up ones. A model leaves its own rows clear of its borders, so
+they alone would flatter the short kind."""
 
 
 def distil(model: Model, rows: Rows) -> StandIn:
@@ -57,13 +59,16 @@ def _best(model: Model, real: Values, labels: Indexes) -> StandIn:
 
     lesson = lesson_on(plan_terms(model, real, scores))
     copy = lesson.copy_embedding(scores)
-    to_beat = _agreed(copy, real, labels) / len(real) - _WORTH_LENGTH
-    if k > _MOST_SCORES or (count == k and to_beat >= 1 - 2 * _WORTH_LENGTH):
+    made_up = lesson.values[len(real) :][:_REAL]
+    trials = (real, labels), (made_up, _labels(model, made_up))
+    to_beat = [_agreed(copy, *each) / len(each[0]) for each in trials]
+    if k > _MOST_SCORES or (count == k and min(to_beat) >= 1 - min(_WORTH_LENGTH)):
         return copy
     if size_of(terms := plan_terms(model, real, k)) != size_of(lesson.terms):
         lesson = lesson_on(terms)
     short = lesson.score_clusters()
-    return short if _agreed(short, real, labels) / len(real) >= to_beat else copy
+    lost = np.subtract(to_beat, [_agreed(short, *each) / len(each[0]) for each in trials])
+    return copy if (lost > _WORTH_LENGTH).any() else short
 
 
 def _labels(model: Model, values: Values) -> Indexes:

@@ -28,7 +28,7 @@ from peakmix.profiles.quality import assess
 from peakmix.profiles.rates import with_rates
 from peakmix.profiles.views import other_views
 from peakmix.results.clusters import Clusters, Comparison, View
-from peakmix.results.table import UnusableFile
+from peakmix.results.table import TableSummary, UnusableFile
 from peakmix.runtime.context import Context
 from peakmix.scoring.labels import finished, write_parquet
 from peakmix.scoring.probability import odds_for, odds_of
@@ -44,6 +44,8 @@ class Fitted:
     model: Model
     options: Options
     """With what each automatic choice became."""
+    table: TableSummary
+    """The model's, and the sample of the file's letters, which the model does not keep."""
     clusters: Clusters
     warnings: list[Notice]
     unusable: list[UnusableFile] = field(default_factory=list)
@@ -72,7 +74,7 @@ def publish(
     )
     profile = _profile(trained, centered, labelled, members, options)
     settled = _settled(trained, centered, options)
-    model = _model(trained, centered, labelled, profile, settled)
+    model = _model(trained, centered, labelled, profile, settled).discreet()
     (folder / files.MODEL).write_bytes(model.to_bytes())
     parts = (finished(part, model.ids, odds_of(model)) for part in labelled.parts)
     write_parquet(parts, folder / files.LABELS)
@@ -82,7 +84,10 @@ def publish(
     warnings = profile.warnings(asked, centered.cut.embedding.layout, options.min_share)
     if centered.simplified and (changes := profile.clusters.comparison):
         warnings.append(_moved(changes))
-    return Fitted(model, settled, profile.clusters, trained.workset.warnings + warnings)
+    table = model.table.summary().model_copy(
+        update={"encoding_sample": trained.table.encoding_sample}
+    )
+    return Fitted(model, settled, table, profile.clusters, trained.workset.warnings + warnings)
 
 
 def _moved(changes: Comparison) -> Notice:

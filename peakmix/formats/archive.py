@@ -111,11 +111,9 @@ class Archive:
             message = f"{quoted(name)} cannot be unpacked; is the zip locked by a password?"
             raise PeakmixError("unreadable_file", message) from error
 
-    def sheets(self) -> Iterator[IO[bytes]]:
-        """A workbook's sheets, as XML."""
-        return (
-            self.open(name) for name in self._files if name.startswith("xl/") and "sheet" in name
-        )
+    def parts(self, word: str) -> Iterator[IO[bytes]]:
+        """Those of a workbook that have this word in their name, as XML."""
+        return (self.open(name) for name in self._files if name.startswith("xl/") and word in name)
 
     def unclaimed(self) -> list[str]:
         """Files that are neither media nor text."""

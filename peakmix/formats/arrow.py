@@ -1,15 +1,16 @@
 """Arrow data, whether from Parquet or from memory, as blocks of cells."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from peakmix.formats.cells import as_text
-from peakmix.formats.source import clean_name, unique_names
+from peakmix.formats.source import block_rows, clean_name, unique_names
 from peakmix.options import ColumnType
+from peakmix.runtime.limits import ROW_BYTES, Limits
 
 _REASONS: dict[ColumnType, str] = {"identifier": "the table's index", "text": "a list of texts"}
 _KEY = b"peakmix"
@@ -39,6 +40,29 @@ def plain_block(block: pa.RecordBatch) -> pa.RecordBatch:
     kept = [at for at, name in enumerate(names) if not name.startswith("__index_level_")]
     columns = [_plain(table.column(at).combine_chunks()) for at in kept]
     return pa.record_batch(columns, names=unique_names([names[at] for at in kept]))
+
+
+def decoded_size(block: pa.RecordBatch) -> int:
+    """Its bytes once each row has its own copy of any text that a dictionary holds."""
+    return sum(map(_decoded_size, block.columns))
+
+
+def _decoded_size(column: pa.Array) -> int:
+    kind = column.type
+    if pa.types.is_struct(kind):
+        return sum(map(_decoded_size, column.flatten()))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return _decoded_size(column.flatten())
+    if pa.types.is_dictionary(kind) and not pa.types.is_primitive(kind.value_type):
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    return int(column.nbytes)
+
+
+def plain_blocks(block: pa.RecordBatch, size: int, limits: Limits) -> Iterator[pa.RecordBatch]:
+    """A block whose decoded `size` is large comes in slices."""
+    limits.check_row_bytes(size / max(len(block), 1))
+    step = max(1, min(block_rows(block.num_columns), len(block) * ROW_BYTES // max(size, 1)))
+    return (plain_block(block.slice(at, step)) for at in range(0, len(block), step))
 
 
 def holds_vectors(kind: pa.DataType) -> bool:

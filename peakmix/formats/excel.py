@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from peakmix.errors import Notice, PeakmixError, listed, quoted, too_large
@@ -20,6 +21,8 @@ from peakmix.runtime.limits import Limits
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]{0,150}>')
 _BYTES_PER_CELL = 128  # of memory, once the sheet is loaded and its cells are spelt
+_SHARED, _TEXT_END = re.compile(rb' t="s"[^>]{0,99}><v>(\d{1,9})<'), re.compile(rb"</si>")
+_ALWAYS, _SPARSEST = 256 << 20, 50  # bytes that any sheet may take; cells for each filled one
 
 
 def read_excel(path: Path, terms: Terms) -> Source:
@@ -39,23 +42,52 @@ def read_excel(path: Path, terms: Terms) -> Source:
     return source
 
 
-def check_extent(sheets: Iterable[IO[bytes]], limits: Limits) -> None:
-    """A sheet is loaded as a dense grid, so one far-off cell in a tiny file could fill memory."""
+def check_extent(sheets: Iterable[IO[bytes]], texts: Iterable[IO[bytes]], limits: Limits) -> None:
+    """A sheet is loaded as a dense grid, with a copy of its text in each cell that shares one.
+
+    So one far-off cell, or one long text, in a tiny file could fill memory.
+    """
+    ends = [at for part in texts for at in _ends_of_texts(part)]
+    lengths = np.diff([0, *ends, ends[-1] if ends else 0])
     for sheet in sheets:
-        letters, digits, tail = b"", b"", b""
-        while chunk := sheet.read(1 << 22):
-            found = _FILLED_CELL.findall(tail + chunk)
+        letters, digits, filled, spelt = b"", b"", 0, 0
+        for chunk in _chunks(sheet):
+            found = _FILLED_CELL.findall(chunk)
             columns, rows = map(set, zip((letters, digits), *found, strict=True))
             letters, digits = (
                 max(each, key=lambda text: (len(text), text)) for each in (columns, rows)
             )
-            tail = chunk[-200:]
+            filled += len(found)
+            if lengths.max() > _BYTES_PER_CELL:
+                spelt += lengths.take(list(map(int, _SHARED.findall(chunk))), mode="clip").sum()
         width = reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
-        if width * int(digits or 0) * _BYTES_PER_CELL > limits.max_unpacked_bytes:
+        size = width * int(digits or 0) * _BYTES_PER_CELL
+        room = min(limits.max_unpacked_bytes, _ALWAYS + _SPARSEST * _BYTES_PER_CELL * filled)
+        if size > room:
             raise too_large(
                 f"A sheet reaches to column {letters.decode()} and row {digits.decode()}, which is "
                 "past the limit. Clear any stray cells, or save it as CSV."
             )
+        if spelt > room + lengths.sum():
+            raise too_large("A sheet repeats long texts past the limit. Save it as CSV.")
+
+
+def _chunks(part: IO[bytes]) -> Iterator[bytes]:
+    """Of XML, cut between two rows where that can be done."""
+    rest = b""
+    while chunk := part.read(1 << 22):
+        whole, end, rest = (rest + chunk).rpartition(b"row>")
+        if not end:
+            whole, rest = rest, rest[-200:]
+        yield whole
+    yield rest
+
+
+def _ends_of_texts(part: IO[bytes]) -> Iterator[int]:
+    passed, tail = 0, b""
+    while chunk := part.read(1 << 22):
+        yield from (passed - len(tail) + each.end() for each in _TEXT_END.finditer(tail + chunk))
+        passed, tail = passed + len(chunk), chunk[-4:]
 
 
 def _choose_sheet(book: CalamineWorkbook, terms: Terms) -> tuple[CalamineSheet, list[Notice]]:

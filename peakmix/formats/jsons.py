@@ -1,23 +1,26 @@
 """JSON Lines, and JSON that holds one list of records."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pyarrow as pa
 
-from peakmix.errors import PeakmixError, listed
+from peakmix.errors import PeakmixError, listed, too_large
 from peakmix.formats.arrow import plain_block
 from peakmix.formats.encoding import find_encoding, open_text
 from peakmix.formats.frames import arrow_blocks, read_frame
-from peakmix.formats.source import Source, empty_file, flattened
+from peakmix.formats.source import Source, block_rows, empty_file, flattened
 from peakmix.formats.terms import Terms
-from peakmix.runtime.limits import Limits
+from peakmix.runtime.limits import ROW_BYTES, Limits
 
 _BLOCK_ROWS = 20_000  # as Python objects, rows take ten times the room that they do in a block
+_BLOCK_BYTES = 8 << 20
+_LEAST_BYTES = 4.5  # for each object or list, on average. Parsed, an empty one takes 64
 
 
 def read_json(path: Path, terms: Terms) -> Source:
@@ -25,7 +28,7 @@ def read_json(path: Path, terms: Terms) -> Source:
     encoding = find_encoding(path, terms)
     conventions = terms.given.model_copy(update={"encoding": encoding})
     with open_text(path, encoding) as file:
-        first, *more = islice(filter(str.strip, file), 2)
+        first, *more = islice(filter(str.strip, _lines(file)), 2)
     first = first.strip()
     if first[0] not in "[{" or (more and first[0] + first[-1] == "{}"):
         source = Source("jsonl", _line_blocks(path, encoding, terms.limits), conventions)
@@ -33,18 +36,43 @@ def read_json(path: Path, terms: Terms) -> Source:
     terms.limits.check_whole(path.stat().st_size, "A JSON file", "JSON Lines")
     with open_text(path, encoding) as file:
         table = _table_in(_parse(file.read(), 1))
-    source = replace(read_frame(table, terms), format="json", conventions=conventions)
+    if isinstance(table, list) and all(isinstance(each, dict) for each in table):
+        source = Source("json", _blocks(((each, 0) for each in table), terms.limits), conventions)
+    else:
+        source = replace(read_frame(table, terms), format="json", conventions=conventions)
     return source.decoded(path, terms)
 
 
 def _line_blocks(path: Path, encoding: str, limits: Limits) -> Iterator[pa.RecordBatch]:
     with open_text(path, encoding) as file:
-        records = (_record(line, at) for at, line in enumerate(file, 1) if line.strip())
-        while chunk := list(islice(records, _BLOCK_ROWS)):
+        lines = ((at, line) for at, line in enumerate(_lines(file), 1) if line.strip())
+        yield from _blocks(((_record(line, at, limits), len(line)) for at, line in lines), limits)
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    """One that is too long comes in parts, the first of which shows that."""
+    return iter(partial(file.readline, ROW_BYTES + 1), "")
+
+
+def _blocks(
+    sized: Iterable[tuple[dict[str, Any], int]], limits: Limits
+) -> Iterator[pa.RecordBatch]:
+    """Every row of a block gets every key of the others, so many keys make for short blocks."""
+    chunk, keys, size = list[Mapping[str, Any]](), set[str](), 0
+    for record, length in sized:
+        chunk.append(flat := flattened(record))
+        keys.update(flat)
+        if (
+            len(chunk) >= min(_BLOCK_ROWS, block_rows(len(keys)))
+            or (size := size + length) > _BLOCK_BYTES
+        ):
             yield from map(plain_block, arrow_blocks(chunk, limits))
+            chunk, keys, size = [], set(), 0
+    yield from map(plain_block, arrow_blocks(chunk, limits)) if chunk else ()
 
 
-def _record(line: str, number: int) -> dict[str, Any]:
+def _record(line: str, number: int, limits: Limits) -> dict[str, Any]:
+    limits.check_row_bytes(len(line))
     if not isinstance(record := _parse(line.rstrip(), number), dict):
         message = f"Line {number} is not an object, as each line of JSON Lines must be."
         raise PeakmixError("unreadable_file", message)
@@ -52,6 +80,10 @@ def _record(line: str, number: int) -> dict[str, Any]:
 
 
 def _parse(text: str, first_line: int) -> Any:
+    if len(text) > _BLOCK_BYTES // 8 and _LEAST_BYTES * (text.count("{") + text.count("[")) > len(
+        text
+    ):
+        raise too_large(f"The JSON on line {first_line} is nearly all empty objects and lists.")
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -105,7 +105,7 @@ def open_archive(path: Path, limits: Limits) -> Archive | None:
 def _open_table(path: Path, terms: Terms) -> Source:
     if book := open_archive(path, terms.limits):
         with _damage_reported():
-            check_extent(book.sheets(), terms.limits)
+            check_extent(book.parts("sheet"), book.parts("sharedStrings"), terms.limits)
         return read_excel(path, terms)
     start = _start(path)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

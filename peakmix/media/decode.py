@@ -1,6 +1,7 @@
 """Media bytes as pixels and samples. A decoder gets a buffer and may open nothing else."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -20,7 +21,6 @@ _IMAGE_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "AVIF"]
 _CONTAINERS = "wav,mp3,flac,ogg,aac,aiff,mov,matroska,avi,mpeg"
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<?xml")
 _SEEK_FROM_SECONDS = 10  # a shorter clip may have only one keyframe to seek to
-Image.MAX_IMAGE_PIXELS = None  # `Limits` decides
 
 
 def unusable(reason: str) -> PeakmixError:
@@ -31,7 +31,8 @@ def unusable(reason: str) -> PeakmixError:
 def decode_image(data: bytes, side: int, limits: Limits) -> Image.Image:
     """Upright, on white, in RGB, and no more than twice `side` across."""
     try:
-        image: Image.Image = Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS)
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image: Image.Image = Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS)
         _check_pixels(*image.size, limits)
         image.draft(None, (2 * side, 2 * side))
         image = ImageOps.exif_transpose(image)
@@ -46,6 +47,10 @@ def decode_image(data: bytes, side: int, limits: Limits) -> Image.Image:
         image = image.convert("RGB")
     except PeakmixError:
         raise
+    except (
+        Image.DecompressionBombError
+    ):  # Pillow's own limit, which is the calling program's to set
+        raise unusable("it has more pixels than the limit") from None
     except UnidentifiedImageError:
         raise unusable("it is not an image in a known format") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:

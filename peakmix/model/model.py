@@ -136,6 +136,15 @@ class Model(Stored, frozen=True):
         strength = {each.column: each.influence for each in self.clusters.influence}
         return sorted(enumerate(self.scalars), key=lambda pair: -strength.get(pair[1].name, 0))
 
+    def discreet(self) -> "Model":
+        """With no value of a column that is left out, be it from the table or from the options."""
+        ignored = self.options["ignore"]
+        columns = {
+            name: own for name, own in self.options["columns"].items() if name not in ignored
+        }
+        changes = {"table": self.table.discreet(), "options": self.options | {"columns": columns}}
+        return self.model_copy(update=changes | {"origin": self.origin and self.origin.discreet()})
+
     def renamed(self, names: Mapping[int, str]) -> "Model":
         """With other names for some clusters, by id."""
         return self.model_copy(update={"clusters": with_names(self.clusters, names)})

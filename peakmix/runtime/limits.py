@@ -5,6 +5,8 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 from peakmix.errors import too_large
 
 GIB = 1 << 30
+ROW_BYTES = 64 << 20
+"""Of Parquet and JSON Lines: as much as `/assign` takes. No block is much larger either."""
 
 
 class Limits(BaseModel, frozen=True):
@@ -33,6 +35,11 @@ class Limits(BaseModel, frozen=True):
         """Of a file that is parsed in one piece, into objects many times its size."""
         if size > (most := self.max_unpacked_bytes // 64):
             raise too_large(f"{what} may have {most:,} bytes. Save a larger one as {instead}.")
+
+    def check_row_bytes(self, size: float) -> None:
+        """Of one row, unpacked."""
+        if size > ROW_BYTES:
+            raise too_large(f"A row unpacks to more than the limit of {ROW_BYTES:,} bytes.")
 
     def check_unpacked(self, size: int) -> None:
         """The bytes that a packed file has given, or says that it will."""

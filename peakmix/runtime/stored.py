@@ -1,5 +1,6 @@
 """Immutable records of arrays and plain values, saved as one safetensors file with JSON inside."""
 
+import hashlib
 import json
 from typing import Annotated, Any, Self
 
@@ -11,7 +12,8 @@ from safetensors import SafetensorError
 
 from peakmix.errors import PeakmixError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_FIRST_CHECKED = 3  # earlier formats have no checksum
 
 
 def _set_aside(array: NDArray[Any], info: SerializationInfo[Any]) -> str:
@@ -47,18 +49,31 @@ class Stored(BaseModel, frozen=True):
         """In the current format."""
         arrays: dict[str, NDArray[Any]] = {}
         fields = self.model_dump_json(context=arrays)
-        return safetensors.numpy.save(arrays, {"peakmix": str(FORMAT_VERSION), "json": fields})
+        header = {"peakmix": str(FORMAT_VERSION), "json": fields}
+        return safetensors.numpy.save(arrays, header | {"sha256": _checksum(header, arrays)})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        """In the current format or any earlier one."""
+        """In the current format or any earlier one. A file that fails its checksum is refused."""
         try:
             arrays = safetensors.numpy.load(data)
             header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]
             version = int(header["peakmix"])
             if version <= FORMAT_VERSION:
+                checked = version >= _FIRST_CHECKED or "sha256" in header
+                if checked and header.get("sha256") != _checksum(header, arrays):
+                    raise ValueError("the checksum differs")
                 return cls.model_validate_json(header["json"], context=arrays)
         except (SafetensorError, KeyError, ValueError) as error:
-            raise PeakmixError("unreadable_model", "This is not a Peakmix model file.") from error
+            message = "The file is damaged, or is no Peakmix model. Restore it, or fit again."
+            raise PeakmixError("unreadable_model", message) from error
         message = f"The model has format {version}, which needs a later release of Peakmix."
         raise PeakmixError("unreadable_model", message)
+
+
+def _checksum(header: dict[str, str], arrays: dict[str, NDArray[Any]]) -> str:
+    forms = {name: (each.dtype.str, each.shape) for name, each in sorted(arrays.items())}
+    digest = hashlib.sha256(json.dumps([header["peakmix"], header["json"], forms]).encode())
+    for name in forms:
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()

@@ -39,7 +39,7 @@ class BatchReport(BaseModel):
     warnings: list[Notice]
     drift: Drift
     names: list[str] = []
-    """Of the clusters, as they were then: a batch may outlive its model's job."""
+    """Of the clusters, as they were then."""
     ids: list[int] = []
     outcomes: list[ThenAndNow] | None = None
     as_of: str | None = None

@@ -70,6 +70,16 @@ class Schema(BaseModel, frozen=True):
         sources = (given_as[each.of] for each in self.roll_up.figures if each.name in used)
         return frozenset([self.roll_up.by.key, *sources])
 
+    def discreet(self) -> "Schema":
+        """As a model keeps it: with no cell of a column that is left out."""
+        lines = self.roll_up
+        if lines:
+            lines = lines.model_copy(update={"columns": [c.discreet() for c in lines.columns]})
+        columns = [column.discreet() for column in self.columns]
+        return self.model_copy(
+            update={"columns": columns, "roll_up": lines, "encoding_sample": None}
+        )
+
     def summary(self) -> TableSummary:
         """As users see it."""
         made, lines = self.roll_up, None

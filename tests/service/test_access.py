@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 import socket
 import stat
@@ -14,10 +15,11 @@ import psutil
 import pytest
 
 from peakmix import Client, PeakmixError
-from tests.support import media
+from tests.support import bombs, media
 from tests.support.data import APPLICANTS, QUICK, as_bytes
 from tests.support.planted import planted
-from tests.support.service import Service, until
+from tests.support.servers import Nginx, program
+from tests.support.service import PEAKMIX, Service, until
 
 DATA = as_bytes(planted(rows=100)[0])
 PUBLIC = {"/health", "/ready"}
@@ -47,6 +49,7 @@ def test_with_no_key_only_this_machine_is_served(service, headers):
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
     settings = {f"PEAKMIX_MAX_{name}": value for name, value in LIMITS.items()}
+    settings["PEAKMIX_OPERATOR_WORKSPACE"] = "ops"
     with Service(tmp_path_factory.mktemp("guarded"), settings) as service:
         service.key = service.keys("create", "--workspace", "ours")
         service.ours = Client(service.url, service.key)
@@ -138,11 +141,32 @@ def test_a_file_past_a_limit_is_refused(guarded, data):
 def test_a_bomb_is_refused_within_a_cap_on_memory(tmp_path):
     bomb = gzip.compress(b"1,2\n" * 2_500_000) * 400  # 4 GB
     with Service(tmp_path, {"PEAKMIX_MAX_UNPACKED_BYTES": 50 << 20}) as service:
-        service.warm().client.fit(DATA, params=QUICK)
-        for process in service.family():
-            process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + (1 << 30),) * 2)
+        capped(service, 1 << 30)
         with pytest.raises(PeakmixError, match="unpacks past the limit"):
             service.client.fit(bomb)
+
+
+def capped(service, room):
+    """Each process may grow by so much, once it has done each kind of work."""
+    job = service.warm().client.fit(DATA, params=QUICK)["id"]
+    service.client.assign([{"x0": 1}] * 9000, job_id=job)
+    for process in service.family():
+        process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + room,) * 2)
+    return job
+
+
+def test_tiny_files_that_unfold_are_refused_within_a_cap_under_the_default_limits(tmp_path):
+    with Service(tmp_path) as service:
+        job = capped(service, 700 << 20)
+        for make in bombs.ALL:
+            data = make()
+            assert len(data) < 1 << 20
+            with pytest.raises(PeakmixError) as caught:
+                service.client.fit(data)
+            assert caught.value.code == "limit_exceeded", make.__name__
+        for records in (b"{}," * 20_000_000, b'{"a":[' + b"[]," * 20_000_000 + b"0]},"):
+            body = b'{"job_id":"%s","records":[%s{}]}' % (job.encode(), records)
+            assert service.http.post("/assign", content=body).status_code == 413
 
 
 def test_calls_past_a_limit_are_refused_even_when_chunked(guarded):
@@ -169,13 +193,42 @@ def test_the_queue_is_bounded(guarded):
         guarded.ours.delete(job)
 
 
-def test_the_first_start_on_another_address_makes_a_private_key(tmp_path):
-    with Service(tmp_path, command="api", arguments=["--host", "0.0.0.0"]) as service:
+@pytest.mark.parametrize(("command", "host"), [("serve", "0.0.0.0"), ("api", "127.0.0.1")])
+def test_the_first_start_makes_a_private_key_unless_it_serves_one_desk(tmp_path, command, host):
+    with Service(tmp_path, command=command, arguments=["--host", host]) as service:
         file = service.data / "api-key"
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
-        assert service.http.get("/jobs").status_code == 401
+        assert httpx.get(f"{service.url}/jobs").status_code == 401
         assert Client(service.url, file.read_text().strip()).jobs()["jobs"] == []
         assert (str(file) in service.output(), "pm_" in service.output()) == (True, False)
+
+
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+def test_with_no_key_a_plain_proxy_is_refused_and_a_plain_curl_is_not(service, version):
+    if version == "1.1" and os.geteuid():
+        pytest.skip("only root can give nginx an account of its own")
+    with Nginx(service.url, version) as proxy:
+        assert httpx.get(f"{proxy.url}/jobs").json()["code"] == "proxied_request"
+    assert subprocess.run([program("curl"), "-fsS", f"{service.url}/jobs"]).returncode == 0
+
+
+def test_keys_and_webhooks_are_not_made_where_no_service_is(tmp_path):
+    for line in (["keys", "create"], ["webhooks", "list"]):
+        ended = subprocess.run([PEAKMIX, *line], cwd=tmp_path, capture_output=True, text=True)
+        assert (ended.returncode, "No service has its data" in ended.stderr) == (1, True)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_metrics_show_a_workspace_its_own_and_the_operator_all(guarded):
+    guarded.ours.fit(DATA, params=QUICK)
+    for workspace, sees in (("idle", False), ("ops", True)):
+        text = (
+            Client(guarded.url, guarded.keys("create", "--workspace", workspace))
+            .http.get("/metrics")
+            .text
+        )
+        assert ('jobs{status="succeeded"} 0.0' not in text, 'route="/jobs"' in text) == (sees, sees)
+    assert 'route="/jobs"' in guarded.ours.http.get("/metrics").text
 
 
 def test_schemathesis_finds_no_server_error(guarded, tmp_path):

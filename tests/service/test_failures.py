@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 
 import psutil
 import pytest
+import redis
 
 from models_store.settings import Settings
 from models_store.store import Store
@@ -153,6 +154,32 @@ def test_redis_loses_its_data_and_scoring_goes_on(distributed):
     assert [stack.ends_once(job)["attempts"] for job in jobs] == [1, 1, 1]
 
 
+def test_redis_is_down_as_a_job_ends_and_later_jobs_still_run(distributed):
+    stack, job = distributed, distributed.running()
+    stack.redis.kill()
+    stack.ends_once(job)
+    stack.client.fit(DATA, params=QUICK)
+    stack.redis.start()
+    stack.client.fit(DATA, params=QUICK)
+    with redis.Redis.from_url(stack.redis.url) as queue:  # and it hears the doorbell again
+        queue.ping()
+        make_celery(Settings(broker_url=stack.redis.url)).send_task(TASK)
+        until(lambda: not queue.llen("cpu"))
+
+
+def test_cached_models_score_while_postgresql_is_frozen(distributed):
+    stack, http = distributed, distributed.api.http
+    few, many = records(FRAME.head(1)), records(FRAME) * 2  # the second goes to a pool
+    before = [stack.client.assign(rows, job_id=stack.first) for rows in (few, many)]
+    with stack.postgres.frozen(), ThreadPoolExecutor(12) as others:
+        waiting = [others.submit(http.get, f"/jobs/{stack.first}") for _ in range(12)]
+        while not all(each.done() for each in waiting):
+            assert http.get("/health").is_success
+            assert [stack.client.assign(rows, job_id=stack.first) for rows in (few, many)] == before
+        assert {each.result().status_code for each in waiting} == {503}
+    until(lambda: http.get("/ready").is_success)
+
+
 def test_postgresql_restarts(distributed):
     stack, row = distributed, records(FRAME.head(1))
     stack.client.assign(row, job_id=stack.first)
@@ -285,23 +312,35 @@ def test_the_run_time_limit_and_retention(tmp_path):
             client.recut(job, 2)
 
 
-def test_a_full_disk_is_a_clear_error_and_leaves_no_half_written_model(tmp_path):
+@pytest.fixture
+def disk(tmp_path):
     (disk := tmp_path / "disk").mkdir()
     if (
         os.geteuid()
         or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200k", "tmpfs", disk]).returncode
     ):
         pytest.skip("mounting a small disk needs root")
-    try:
-        with Service(tmp_path, {"PEAKMIX_STORAGE_URL": disk}) as service:
-            for data in (
-                DATA * 20,
-                DATA,
-            ):  # the first upload does not fit; the second's model does not
-                with pytest.raises(PeakmixError, match="disk is full"):
-                    service.client.fit(data, params=QUICK)
-            assert [path.name for path in disk.rglob("*") if path.is_file()] == ["file"]
-            subprocess.run(["mount", "-o", "remount,size=20m", disk], check=True)
-            assert service.client.fit(DATA, params=QUICK)["options"]["k"] == 3
-    finally:
-        subprocess.run(["umount", "-l", disk], check=True)
+    yield disk
+    subprocess.run(["umount", "-l", disk], check=True)
+
+
+def test_a_full_disk_is_a_clear_error_and_leaves_no_half_written_model(tmp_path, disk):
+    with Service(tmp_path, {"PEAKMIX_STORAGE_URL": disk}) as service:
+        for data in (DATA * 20, DATA):  # the first upload does not fit; nor the second's model
+            with pytest.raises(PeakmixError, match="disk is full"):
+                service.client.fit(data, params=QUICK)
+        assert [path.name for path in disk.rglob("*") if path.is_file()] == ["file"]
+        subprocess.run(["mount", "-o", "remount,size=20m", disk], check=True)
+        assert service.client.fit(DATA, params=QUICK)["options"]["k"] == 3
+
+
+def test_a_job_can_be_deleted_from_a_disk_that_the_database_shares(tmp_path, disk):
+    subprocess.run(["mount", "-o", "remount,size=9m", disk], check=True)
+    (tmp_path / "data").symlink_to(disk)
+    with Service(tmp_path, command="api") as service:
+        gone, job = (service.client.submit(DATA * 20)["id"] for _ in range(2))
+        service.client.delete(gone)  # which leaves the database's log with no room to spare
+        with pytest.raises(OSError, match="No space"):
+            (disk / "filler").write_bytes(bytes(9 << 20))
+        service.client.delete(job)
+        assert service.client.jobs()["jobs"] == []

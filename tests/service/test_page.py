@@ -112,7 +112,6 @@ def test_from_a_zip_of_images_to_a_scored_image(page, service):
 def test_it_asks_for_a_key_says_what_went_wrong_and_cancels(page, tmp_path):
     with Service(tmp_path, command="api") as service:
         key = service.keys("create")
-        service.restart()
         page.goto(service.url)
         for attempt, words in (("wrong", "keys create"), (key, "not accepted")):
             expect(page.get_by_role("dialog")).to_contain_text(words)

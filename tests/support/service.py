@@ -90,6 +90,20 @@ class Process:
                     return member
         return None
 
+    @contextlib.contextmanager
+    def frozen(self):
+        """With all its children."""
+        family = self.family()
+        try:
+            for member in family:
+                with contextlib.suppress(psutil.Error):
+                    member.suspend()
+            yield
+        finally:
+            for member in family:
+                with contextlib.suppress(psutil.Error):
+                    member.resume()
+
     def kill(self):
         self.process.kill()
         self.process.wait()
@@ -128,6 +142,8 @@ class Service(Process):
     def start(self):
         super().start()
         self.wait_for('"listening"')
+        if (file := self.data / "api-key").exists():
+            self.http.headers["Authorization"] = f"Bearer {file.read_text().strip()}"
 
     def warm(self, workers=1):
         until(lambda: self.http.get("/ready").json().get("workers", 0) >= workers)

@@ -53,6 +53,8 @@ class Column(BaseModel, frozen=True):
     """Why a column of this type stays out of the fit unless the user sets its type."""
     preview_type: ClassVar[str | None] = None
     """The media type of an example's preview, if there is one."""
+    quoting: ClassVar[Mapping[str, Any]] = {}
+    """Fields of this type that quote cells, each with the value that says nothing."""
 
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> "Column":
@@ -121,6 +123,10 @@ class Column(BaseModel, frozen=True):
     def changed(self, **fields: Any) -> Self:
         """A copy. `model_copy` would carry over what was cached from the old fields."""
         return type(self)(**self.model_dump() | fields)
+
+    def discreet(self) -> Self:
+        """With nothing of its cells, if it is not used for anything."""
+        return self.changed(missing_codes=[], **self.quoting) if self.role == "unused" else self
 
     def summary(self) -> ColumnSummary:
         """As users see it."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from peakmix.columns.base.clues import Clues
@@ -25,6 +26,7 @@ class Levelled(Scalar, frozen=True):
     """Whether the file had more than `levels` lists."""
 
     continuous: ClassVar[bool] = False
+    quoting: ClassVar[Mapping[str, Any]] = {"levels": []}
 
     @classmethod
     def found(cls, clues: Clues, conventions: Conventions) -> dict[str, Any]:
