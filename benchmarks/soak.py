@@ -1,4 +1,8 @@
-"""Jobs and steady `/assign` traffic through two workers on Redis, with random kills."""
+"""Jobs and steady `/assign` traffic, while each part of the service is killed or frozen in turn.
+
+Two workers, on Redis and PostgreSQL. Each fault strikes while jobs run or wait. An upload that
+gets no answer is sent again with its idempotency key, as a careful caller would.
+"""
 
 import random
 import tempfile
@@ -6,8 +10,9 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
-from datetime import datetime
+from itertools import cycle, product
 
+import httpx
 import psutil
 
 from benchmarks.common import arguments, show
@@ -15,100 +20,124 @@ from peakmix import Client
 from tests.support.data import as_bytes, records
 from tests.support.planted import planted
 from tests.support.servers import Postgres, Redis
-from tests.support.service import Service, start_worker
+from tests.support.service import Service, start_worker, until
 
 FRAME = planted(rows=400)[0]
-_LONGEST_SECONDS = 1800
+LEASE_SECONDS = 5  # so that about half of the freezes outlast one
+PARTS = "worker", "training process", "API", "Redis", "PostgreSQL"
 
 
-def traffic(url, job, statuses, done):
-    http, call = Client(url).http, {"job_id": job, "records": records(FRAME.head(3))}
-    deadline = time.monotonic() + _LONGEST_SECONDS
-    while not done.wait(0.02) and time.monotonic() < deadline:
-        statuses[http.post("/assign", json=call).status_code] += 1
+def traffic(api, job, answers, done):
+    http = Client(api.url, (api.data / "api-key").read_text().strip()).http
+    call = {"job_id": job, "records": records(FRAME.head(3))}
+    wanted = http.post("/assign", json=call).json()
+    while not done.wait(0.05):
+        try:
+            answer = http.post("/assign", json=call)
+        except httpx.TransportError:
+            answers["no API"] += 1
+        else:
+            right = answer.json() == wanted
+            answers["right" if right else "WRONG" if answer.is_success else answer.status_code] += 1
 
 
-def kill_at_random(workers, kills, done):
-    chance = random.Random(0)
-    while not done.wait(chance.uniform(8, 20)):
-        worker, whole = chance.choice(workers), chance.random() < 0.5
-        if whole:
-            worker.kill()
-            worker.start()
-        elif trainer := worker.trainer():
-            with suppress(psutil.Error):
-                trainer.kill()
-        kills["worker" if whole else "training process"] += 1
+def submit(api, number):
+    def send():
+        headers = {"Idempotency-Key": str(number)}
+        answer = api.http.post("/jobs", files={"file": as_bytes(FRAME)}, headers=headers)
+        return answer.status_code == 202 and answer.json()["id"]
+
+    return until(send)
 
 
-def duration(job):
-    started, finished = (
-        datetime.fromisoformat(job[name]) for name in ("started_at", "finished_at")
-    )
-    return (finished - started).total_seconds()
+def strike(part, how, target, chance):
+    if part == "training process":
+        trainer = until(target.trainer)
+        with suppress(psutil.NoSuchProcess):
+            if how == "killed":
+                return trainer.kill()
+            trainer.suspend()
+            time.sleep(chance.uniform(1, 2 * LEASE_SECONDS))
+            trainer.resume()
+    elif how == "frozen":
+        with target.frozen():
+            time.sleep(chance.uniform(1, 2 * LEASE_SECONDS))
+    else:
+        with target.frozen():
+            for member in target.family():
+                member.kill()
+        target.process.wait()
+        time.sleep(1)
+        target.start()
 
 
 def main():
-    given, data = arguments(__doc__, data=False, jobs=200), as_bytes(FRAME)
-    statuses, kills, done, memory, ended = Counter(), Counter(), threading.Event(), [], []
+    given, chance = arguments(__doc__, data=False, jobs=200, faults=100), random.Random(0)
+    answers, faults, done, jobs = Counter(), Counter(), threading.Event(), {}
     with ExitStack() as exits:
         folder = exits.enter_context(tempfile.TemporaryDirectory())
         redis, postgres = exits.enter_context(Redis(folder)), exits.enter_context(Postgres())
         settings = {
             "PEAKMIX_DATABASE_URL": postgres.new_database(),
             "PEAKMIX_BROKER_URL": redis.url,
+            "PEAKMIX_LEASE_SECONDS": LEASE_SECONDS,
             "OMP_NUM_THREADS": 1,
         }
         api = exits.enter_context(Service(folder, settings, "api"))
         workers = [exits.enter_context(start_worker(folder, settings)) for _ in range(2)]
         client = api.warm(2).client
-        first = client.fit(data)["id"]
-        threads = [
-            threading.Thread(target=traffic, args=(api.url, first, statuses, done)),
-            threading.Thread(target=kill_at_random, args=(workers, kills, done)),
-        ]
-        exits.callback(lambda: [done.set(), *(thread.join() for thread in threads)])
-        for thread in threads:
-            thread.start()
-        for at, job in enumerate([client.submit(data)["id"] for _ in range(given.jobs)]):
-            ended.append(client.wait(job))
-            if at % (given.jobs // 4) == given.jobs // 4 - 1:
-                memory.append(
-                    [
-                        api.family()[0].memory_info().rss,
-                        max(each.memory_info().rss for w in workers for each in w.family()),
-                    ]
+        first = client.fit(FRAME)["id"]
+        threading.Thread(target=traffic, args=(api, first, answers, done), daemon=True).start()
+        exits.callback(done.set)
+        kinds = chance.sample(list(product(PARTS, ["killed", "frozen"])), 2 * len(PARTS))
+        for at, (part, how) in zip(range(given.faults), cycle(kinds)):
+            start, end = (given.jobs * each // given.faults for each in (at, at + 1))
+            uploads = threading.Thread(
+                target=lambda numbers=range(start, end): jobs.update(
+                    {n: submit(api, n) for n in numbers}
                 )
+            )
+            uploads.start()
+            time.sleep(chance.uniform(0, 1.2))
+            servers = {"API": api, "Redis": redis, "PostgreSQL": postgres}
+            strike(part, how, servers.get(part) or chance.choice(workers), chance)
+            faults[part, how] += 1
+            uploads.join()
+            time.sleep(1.5)
+            for worker in (each for each in workers if each.process.poll() is not None):
+                print("A worker stopped by itself:", worker.output().strip().splitlines()[-1][:300])
+                faults["stopped"] += 1
+                worker.start()  # as compose would
+        until(lambda: api.http.get("/ready").is_success)
+        ended = [api.http.get(f"/jobs/{job}?wait=600").json() for job in jobs.values()]
+        time.sleep(3 * LEASE_SECONDS)  # for whatever a frozen worker may still do
         done.set()
-        same = sum(client.labels(job["id"]).equals(client.labels(first)) for job in ended)
-        single = sum(
-            len(list((api.data / "blobs" / "jobs" / job["id"]).glob("attempt-*"))) == 1
-            for job in ended
-        )
-        unchanged = sum(client.job(job["id"]) == job for job in ended)
-    retried = [job for job in ended if job["attempts"] > 1]
-    show(
-        ["Soak, default settings", ""],
-        [
-            ("jobs succeeded", f"{len(ended)} of {given.jobs}"),
-            (
-                "with the same labels; one stored result; ended once",
-                f"{same}; {single}; {unchanged}",
-            ),
-            ("kills", "; ".join(f"{name}: {count}" for name, count in kills.items())),
-            ("jobs run again", len(retried)),
-            (
-                "the longest of those, first start to end, s",
-                max(map(duration, retried), default=0.0),
+        good = [job["id"] for job in ended if job["status"] == "succeeded"]
+        stored = (list((api.data / "blobs" / "jobs" / job).glob("attempt-*")) for job in good)
+        rows = [
+            *(
+                (f"{part}, killed; frozen", f"{faults[part, 'killed']}; {faults[part, 'frozen']}")
+                for part in PARTS
             ),
             (
-                "`/assign` answers by status",
-                "; ".join(f"{status}: {count:,}" for status, count in statuses.items()),
+                "jobs sent; listed; succeeded",
+                f"{len(jobs)}; {len(client.jobs(1000)['jobs']) - 1}; {len(good)}",
             ),
-            ("API memory at each quarter, MB", [each[0] >> 20 for each in memory]),
-            ("largest worker process, MB", [each[1] >> 20 for each in memory]),
-        ],
-    )
+            (
+                "errors of the others",
+                dict(Counter(job["error"]["code"] for job in ended if job["error"])) or "none",
+            ),
+            (
+                "with the same labels",
+                sum(client.labels(job).equals(client.labels(first)) for job in good),
+            ),
+            ("with one stored result", sum(len(each) == 1 for each in stored)),
+            ("workers that stopped by themselves", faults["stopped"]),
+            ("unchanged after they ended", sum(client.job(job["id"]) == job for job in ended)),
+            ("run more than once", sum(job["attempts"] > 1 for job in ended)),
+            ("`/assign` calls", "; ".join(f"{kind}: {count:,}" for kind, count in answers.items())),
+        ]
+    show(["Soak", ""], rows)
 
 
 if __name__ == "__main__":

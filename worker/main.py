@@ -1,10 +1,11 @@
 """The worker process."""
 
 import threading
+import time
 
 from celery import signals
 
-from models_store.database import migrate
+from models_store.database import UNREACHABLE, migrate
 from models_store.settings import Settings
 from models_store.store import Store
 from worker.broker import TASK, Broker
@@ -20,7 +21,7 @@ def run_worker(settings: Settings) -> None:
     broker = Broker(store)
     supervisor = Supervisor(store, broker, stopping)
     try:
-        migrate(store.engine)
+        _migrate_when_up(store)
         gpu = supervisor.wait_until_warm()
 
         def run() -> None:
@@ -51,3 +52,12 @@ def run_worker(settings: Settings) -> None:
     finally:
         stopping.set()
         supervisor.close()
+
+
+def _migrate_when_up(store: Store) -> None:
+    while True:
+        try:
+            return migrate(store.engine)
+        except UNREACHABLE as error:
+            event("waiting for the database", exception=type(error).__name__)
+            time.sleep(store.settings.tick_seconds)

@@ -15,7 +15,7 @@ from models_store.store import Store
 from peakmix.errors import Notice, PeakmixError
 from worker import work
 from worker.broker import Broker
-from worker.child import Child, OutageError, UnexpectedError
+from worker.child import DIED, Child, OutageError, UnexpectedError
 from worker.logs import event, log
 from worker.work import Done
 
@@ -36,6 +36,8 @@ class Supervisor:
 
     def wait_until_warm(self) -> bool:
         """Returns whether the training process has a GPU."""
+        if isinstance(self._warm.exception(), DIED):  # once may be bad luck
+            self._replace_child()
         if error := self._warm.exception():
             raise RuntimeError(f"The training process could not start: {error!r}")
         return self._warm.result()
