@@ -6,6 +6,7 @@ would fit to the labels herself: a logistic regression, and a tree with four lea
 
 import re
 import tempfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -79,9 +80,14 @@ def measure(client, table, seed, path):
     }
 
 
-def agreement(client, data, seeds, folder):
+def was_tuned_on(table):
+    """The scorecard's and the rules' constants were chosen on these families alone."""
+    return zlib.crc32(table.family.encode()) % 2 == 0
+
+
+def agreement(client, chosen, seeds, folder):
     runs = []
-    for table in tables(data, ["corpus"]):
+    for table in chosen:
         for seed in range(seeds):
             try:
                 runs.append({"table": table.name} | measure(client, table, seed, folder / "model"))
@@ -119,10 +125,12 @@ def times(client, path, folder):
 
 
 def main():
-    given = arguments(__doc__, ["agreement", "times"], seeds=2)
+    given = arguments(__doc__, ["agreement", "times"], seeds=2, left_out=False)
     with warm_service() as service, tempfile.TemporaryDirectory() as folder:
         if "agreement" in given.only:
-            agreement(service.client, given.data, given.seeds, Path(folder))
+            corpus = tables(given.data, ["corpus"])
+            chosen = [each for each in corpus if not (given.left_out and was_tuned_on(each))]
+            agreement(service.client, chosen, given.seeds, Path(folder))
         if "times" in given.only:
             paths = [given.data / name for name in TIMED[:1] + TIMED]  # the first warms the pool
             found = pd.DataFrame([times(service.client, p, Path(folder)) for p in paths][1:])

@@ -264,7 +264,7 @@ def test_a_new_name_shows_everywhere(client, tmp_path):
     )
     assert labels_csv(client.http, f"/jobs/{job}").name[0] == "'=Best"
     client.delete(job)
-    assert client.batch_labels(batch)["name"][0].as_py() == "Prime"
+    assert problem(client.http.get(f"/batches/{batch}/labels"))[0] == 404
 
 
 def test_an_unknown_query_parameter_is_refused(client, job):
