@@ -65,7 +65,7 @@ class Stored(BaseModel, frozen=True):
                     raise ValueError("the checksum differs")
                 return cls.model_validate_json(header["json"], context=arrays)
         except (SafetensorError, KeyError, ValueError) as error:
-            message = "The file is damaged, or is no Peakmix model. Restore it, or fit again."
+            message = "The file is damaged, or is not a Peakmix model. Restore it, or fit again."
             raise PeakmixError("unreadable_model", message) from error
         message = f"The model has format {version}, which needs a later release of Peakmix."
         raise PeakmixError("unreadable_model", message)
