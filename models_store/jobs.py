@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import threading
 from collections.abc import Collection
 from typing import IO, Any
 
@@ -38,6 +39,7 @@ class Jobs:
     def __init__(self, engine: sa.Engine, blobs: Blobs, settings: Settings) -> None:
         self._engine, self._blobs, self._settings = engine, blobs, settings
         self._deleted = True  # perhaps, by a process that was killed just after
+        self._forgetting = threading.Lock()
 
     def submit(
         self,
@@ -245,9 +247,11 @@ class Jobs:
 
     def forget_deleted(self) -> None:
         """Clear the database's log of what this process has deleted, now or at the next call."""
-        if self._deleted:
-            self._deleted = False
-            self._deleted |= not forget_deleted(self._engine)
+        with self._forgetting:
+            if self._deleted:
+                self._deleted = False
+                if not forget_deleted(self._engine):
+                    self._deleted = True
 
     def _earlier(self, workspace: str, key: str | None, fingerprint: str | None) -> Job | None:
         if (found := self.with_key(workspace, key)) and found.fingerprint != fingerprint:

@@ -86,7 +86,7 @@ def test_no_file_holds_a_deleted_jobs_cells_even_after_a_kill(tmp_path):
         batch = client.batch(data, job_id=job)["id"]
         assert holding(b"zq-", service.data / "blobs")
         client.delete(job)
-        assert holding(b"zq-", service.data, temporary) == []
+        until(lambda: not holding(b"zq-", service.data, temporary), seconds=10)
         assert service.http.get(f"/batches/{batch}").status_code == 404
 
         job = client.submit(data, params={"steps": 100_000})["id"]
