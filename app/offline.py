@@ -148,9 +148,9 @@ def _moves(found: Comparison) -> list[str]:
 
 def summary(result: Clusters) -> str:
     """The clusters, for a terminal."""
-    lines = [result.summary]
+    lines = [f"{result.summary} {result.details}".strip()]
     for cluster in result.clusters:
-        lines += ["", cluster.title, f"    {cluster.summary}"]
+        lines += ["", cluster.title, f"    {cluster.summary} {cluster.details}"]
         lines += [f"    {trait.text}" for trait in cluster.traits[:4]]
         lines += [f"    {line}" for line in cluster.outcome_lines]
     lines += ["", result.guide.summary] if result.guide else []

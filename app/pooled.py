@@ -9,6 +9,7 @@ from models_store.settings import Settings
 from models_store.store import Store, store_for
 from peakmix.exports.study import Study
 from peakmix.fitting.files import MAP_POINTS, WORK
+from peakmix.fitting.inspection import inspect
 from peakmix.fitting.specimens import stored_specimens
 from peakmix.fitting.succession import compare_stored, precedent_of
 from peakmix.model.takeaway import MapPoints, Takeaway
@@ -18,7 +19,6 @@ from peakmix.results.clusters import Comparison
 from peakmix.results.plots import Map
 from peakmix.results.rules import Rules
 from peakmix.results.table import Inspection
-from peakmix.tables.reading import inspect
 
 
 def inspect_file(

@@ -52,6 +52,7 @@ class JobView(Work):
     options: Options = Field(
         description="Once it has succeeded, with what each automatic choice became."
     )
+    asked: dict[str, Any] = Field(description="The options that were not left to their defaults.")
     table: TableSummary | None = Field(
         None, description="How the file was read. Left out of lists."
     )
@@ -60,6 +61,12 @@ class JobView(Work):
     )
     recut_of: str | None = Field(description="For a re-cut, the job that it was made from.")
     simplified_from: str | None = Field(description="The job whose scorecard is this one's model.")
+
+    @classmethod
+    def of(cls, job: Job, **changes: Any) -> Self:
+        """With the options as they were given."""
+        asked = Options.model_validate(job.options).model_dump(exclude_defaults=True)
+        return super().of(job, asked=asked, **changes)
 
 
 class BatchView(Work):

@@ -17,9 +17,9 @@ import pyarrow.csv
 from benchmarks import peers
 from benchmarks.common import arguments, peak_memory, seconds, show, upload_to_labels, warm_service
 from benchmarks.load import hammer
+from peakmix.fitting.inspection import inspect
 from peakmix.options import Options
 from peakmix.runtime.context import Context
-from peakmix.tables.reading import inspect
 from tests.support.data import records
 from tests.support.planted import planted
 from tests.support.servers import Postgres, Redis

@@ -178,6 +178,6 @@ def ended(status: Status, **fields: Any) -> dict[str, Any]:
 def kept(result: BaseModel) -> dict[str, Any]:
     """The values that store a result."""
     return {
-        "result": result.model_dump(),
-        "summary": result.model_dump(exclude={"table", "unusable"}),
+        "result": result.model_dump(exclude_computed_fields=True),
+        "summary": result.model_dump(exclude={"table", "unusable"}, exclude_computed_fields=True),
     }

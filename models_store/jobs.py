@@ -28,6 +28,7 @@ from models_store.job import (
 from models_store.settings import Settings
 from models_store.tables import cluster_names, jobs, model_names
 from peakmix.errors import PeakmixError, quoted
+from peakmix.formats.cells import fold
 from peakmix.options import BATCH_KEYS, Options
 
 _ABANDONED_SECONDS = 24 * 3600  # longer than any upload takes to be stored
@@ -167,17 +168,21 @@ class Jobs:
         before: str | None,
         kinds: tuple[Kind, ...] = MODEL_KINDS,
         sources: Collection[str] | None = None,
+        search: str = "",
     ) -> list[Job]:
         """Newest first; with `sources`, only those that use the model of one of these jobs."""
         query = sa.select(*LIGHT).where(
             jobs.c.workspace == workspace, jobs.c.kind.in_(kinds), VISIBLE
         )
         query = query if sources is None else query.where(jobs.c.source_id.in_(sources))
-        query = query.where(jobs.c.id < before) if before else query
+        query = (query.where(jobs.c.id < before) if before else query).order_by(jobs.c.id.desc())
         with self._engine.connect() as connection:
-            return list(
-                map(Job.of, connection.execute(query.order_by(jobs.c.id.desc()).limit(limit)))
-            )
+            if words := fold(search).split():
+                # Matched here, since a database may fold the case of ASCII letters alone.
+                named = connection.execute(query.with_only_columns(jobs.c.id, jobs.c.filename))
+                found = [each.id for each in named if _answers_to(*each, words=words)]
+                query = query.where(jobs.c.id.in_(found[:limit]))
+            return list(map(Job.of, connection.execute(query.limit(limit))))
 
     def count_by_status(self, workspace: str | None) -> dict[str, int]:
         """Of jobs and batches; with None, in all workspaces."""
@@ -296,3 +301,9 @@ def _require_unused(connection: sa.Connection, job_id: str) -> None:
         raise PeakmixError(
             "job_in_use", f"Batch {batch} is using this job. Wait for it, or cancel it.", 409
         )
+
+
+def _answers_to(job_id: str, filename: str | None, words: list[str]) -> bool:
+    """Only a word of six characters or more counts in an id, where `2024` may be by chance."""
+    name = fold(filename or "")
+    return all(word in name or (len(word) >= 6 and word in job_id) for word in words)

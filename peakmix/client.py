@@ -71,9 +71,9 @@ class Client:
         """The job as it stands."""
         return self._json("GET", f"/jobs/{job_id}")
 
-    def jobs(self, limit: int = 50, before: str | None = None) -> Json:
+    def jobs(self, limit: int = 50, before: str | None = None, search: str | None = None) -> Json:
         """A page of jobs, newest first. Pass its `next` as `before`."""
-        return self._json("GET", "/jobs", params=_given(limit=limit, before=before))
+        return self._json("GET", "/jobs", params=_given(limit=limit, before=before, search=search))
 
     def cancel(self, job_id: str) -> Json:
         """Stop a job that has not ended."""

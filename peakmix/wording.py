@@ -62,3 +62,10 @@ def either(words: list[str], last: str = "or") -> str:
 def printable(text: str) -> str:
     """A cell may hold control codes, which a terminal would obey and XML forbids."""
     return _CONTROLS.sub("?", text)
+
+
+def figure(value: Value, share: bool) -> str:
+    """For a cell of a table, which is blank if there is no value."""
+    if share and isinstance(value, float):
+        return percent(value)
+    return "" if value is None else in_words(value)

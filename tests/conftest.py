@@ -36,3 +36,7 @@ def client(service):
 def postgres():
     with Postgres() as server:
         yield server
+
+
+def pytest_addoption(parser):
+    parser.addoption("--browser", choices=["chromium", "firefox"], default="chromium")

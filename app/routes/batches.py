@@ -21,7 +21,7 @@ from app.routes.common import (
     options_text,
     wait_for,
 )
-from app.routes.results import get_clusters
+from app.routes.results import clusters_of
 from app.services import Shared, Workspace
 from app.views import BatchPage, BatchView
 from models_store.job import Kind
@@ -112,7 +112,7 @@ def get_batch_labels(
             raise
         return labels_of(services, batch, batch.result_as(BatchReport).names_by_id, format)
     table = services.store.model(job).table if include == "all" else None
-    return labels_of(services, batch, get_clusters(job, services).names, format, table)
+    return labels_of(services, batch, clusters_of(job, services).names, format, table)
 
 
 @router.post("/{batch_id}/cancel")

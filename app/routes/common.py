@@ -2,11 +2,13 @@
 
 import asyncio
 import pathlib
+import re
 import time
 from collections.abc import Iterator
 from itertools import chain
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -25,6 +27,7 @@ from peakmix.scoring.labels import as_csv, as_parquet, with_cluster_names
 from peakmix.tables.schema import Schema
 
 _LONGEST_WAIT = 600  # seconds; the client's own timeout
+_LONGEST_STEM = 50  # characters; at four bytes each, a name stays within a file system's 255
 _EXAMPLE = '{"outcome": "defaulted", "ignore": ["branch"], "columns": {"income": {"weight": 2}}}'
 JobId = Annotated[str, Path(description="The `id` of a job.")]
 Upload = Annotated[
@@ -86,13 +89,17 @@ async def wait_for(
         await asyncio.sleep(min(left, 0.25, 0.015 + waited / 100))
 
 
-def download(chunks: Iterator[bytes], media_type: str, name: str) -> StreamingResponse:
-    """An answer that a browser saves under `name`."""
-    return StreamingResponse(
-        chunks,
-        media_type=media_type,
-        headers={"Content-Disposition": f'attachment; filename="{name}"'},
-    )
+def disposition(job: Job, what: str, how: str = "attachment") -> dict[str, str]:
+    """The header that names a file after its job, as in `orders-1a2b3c-labels.csv` (RFC 6266)."""
+    stem = re.sub(r"\W+", "-", (job.filename or "").partition(".")[0])[:_LONGEST_STEM].strip("-")
+    name = f"{stem or 'job'}-{job.id[-6:]}-{what}"
+    plain = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)
+    return {"Content-Disposition": f"{how}; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}"}
+
+
+def download(chunks: Iterator[bytes], media_type: str, job: Job, what: str) -> StreamingResponse:
+    """An answer that a browser saves."""
+    return StreamingResponse(chunks, media_type=media_type, headers=disposition(job, what))
 
 
 def labels_of(
@@ -110,10 +117,8 @@ def labels_of(
         blocks = _with_upload(services.store, job, blocks, table, typed=form == "parquet")
         blocks = chain([next(blocks)], blocks)  # so that any refusal comes before the answer begins
     if form == "parquet":
-        return download(
-            as_parquet(blocks), "application/vnd.apache.parquet", f"labels-{job.id}.parquet"
-        )
-    return download(as_csv(blocks), "text/csv", f"labels-{job.id}.csv")
+        return download(as_parquet(blocks), "application/vnd.apache.parquet", job, "labels.parquet")
+    return download(as_csv(blocks), "text/csv", job, "labels.csv")
 
 
 def _with_upload(

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from app import pooled
-from app.routes.common import download
+from app.routes.common import disposition, download
 from app.routes.results import Finished, kept, map_of
 from app.services import Services, Shared
 from models_store.job import Job
@@ -34,7 +34,7 @@ async def get_model(job: Finished, services: Shared) -> StreamingResponse:
     with suppress(PeakmixError):  # a busy service must still hand the model itself over
         known = await _takeaway(job, services)
     content = await asyncio.to_thread(_model_file, job, services, known)
-    return download(iter([content]), "application/octet-stream", f"model-{job.id}.safetensors")
+    return download(iter([content]), "application/octet-stream", job, "model.safetensors")
 
 
 @router.get("/sql", response_class=PlainTextResponse)
@@ -46,7 +46,8 @@ async def get_sql(
 ) -> PlainTextResponse:
     """One query that gives every column of `table`, and `cluster`. It is not run here."""
     given = services.store.settings, job, await _takeaway(job, services), dialect, table
-    return PlainTextResponse(await services.slow_pool.call(pooled.write_query, *given))
+    query = await services.slow_pool.call(pooled.write_query, *given)
+    return PlainTextResponse(query, headers=disposition(job, f"{dialect}.sql", "inline"))
 
 
 @router.get("/rules")
@@ -70,16 +71,10 @@ async def get_report(
     page = format == "html"
     known, places = await _takeaway(job, services), await map_of(job, services) if page else None
     given = services.store.settings, job, known, places, format
-    content, name = (
-        await services.slow_pool.call(pooled.write_report, *given),
-        f"report-{job.id}.{format}",
-    )
+    content = await services.slow_pool.call(pooled.write_report, *given)
     if not page:
-        return download(iter([content]), _XLSX, name)
-    headers = {
-        "Content-Disposition": f'inline; filename="{name}"',
-        "Content-Security-Policy": POLICY,
-    }
+        return download(iter([content]), _XLSX, job, "report.xlsx")
+    headers = disposition(job, "report.html", "inline") | {"Content-Security-Policy": POLICY}
     return Response(content, media_type="text/html", headers=headers)
 
 

@@ -3,9 +3,9 @@
 import asyncio
 import shutil
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Annotated, Self
 
-from fastapi import APIRouter, BackgroundTasks, Response
+from fastapi import APIRouter, BackgroundTasks, Query, Response
 from pydantic import BaseModel, Field, model_validator
 
 from app.pooled import inspect_file
@@ -21,7 +21,7 @@ from app.routes.common import (
     options_text,
     wait_for,
 )
-from app.routes.results import Finished, get_clusters
+from app.routes.results import Finished, clusters_of
 from app.services import Shared, Workspace
 from app.views import JobPage, JobView
 from models_store.job import MODEL_KINDS, Job
@@ -116,9 +116,12 @@ def list_jobs(
     workspace: Workspace,
     limit: Limit = 50,
     before: Before = None,
+    search: Annotated[
+        str, Query(max_length=255, description="Words that the file's name or the id must hold.")
+    ] = "",
 ) -> JobPage:
     """The workspace's jobs, newest first."""
-    found = services.store.jobs.page(workspace, limit + 1, before)
+    found = services.store.jobs.page(workspace, limit + 1, before, search=search)
     views = list(map(JobView.of, found[:limit]))
     return JobPage(jobs=views, next=views[-1].id if len(found) > limit else None)
 
@@ -148,7 +151,7 @@ def recut_job(
 ) -> JobView:
     """Start a new job that publishes another `k`, `min_share` or view, with no retraining."""
     source = services.store.jobs.get(workspace, job_id).require_success()
-    views = get_clusters(source, services).views
+    views = clusters_of(source, services).views
     view = views[0] if body.view is None else {each.id: each for each in views}.get(body.view)
     if view is None:
         raise unknown_view(body.view, sorted(each.id for each in views))

@@ -16,7 +16,7 @@ from models_store.job import Job, not_found
 from models_store.payloads import FitResult
 from models_store.settings import Settings
 from peakmix.columns.registry import TYPES
-from peakmix.errors import PeakmixError
+from peakmix.errors import PeakmixError, quoted
 from peakmix.fitting import files
 from peakmix.fitting.files import preview_name
 from peakmix.model.model import with_names
@@ -41,10 +41,25 @@ class Rename(BaseModel, extra="forbid"):
     ] = Field(description="Up to 200 characters, on one line.", examples=["Overextended"])
 
 
-@router.get("/clusters")
-def get_clusters(job: Finished, services: Shared) -> Clusters:
-    """Each cluster's profile, their quality, and the table's other views."""
+def clusters_of(job: Job, services: Services) -> Clusters:
+    """With the names that they have now."""
     return with_names(_stored(job, services), services.store.names.of_clusters(job.id))
+
+
+@router.get("/clusters")
+def get_clusters(
+    job: Finished,
+    services: Shared,
+    outcome_value: Annotated[
+        str | None, Query(description="The one value of which `outcome_lines` are to speak.")
+    ] = None,
+) -> Clusters:
+    """Each cluster's profile, their quality, and the table's other views."""
+    found = clusters_of(job, services)
+    if outcome_value not in (None, *((found.outcome and found.outcome.rates) or ())):
+        message = f"The job has no rates for an outcome value {quoted(outcome_value)}."
+        raise PeakmixError("invalid_request", message)
+    return found.showing(outcome_value)
 
 
 @router.patch("/clusters/{cluster}")
@@ -69,7 +84,7 @@ def get_labels(
 ) -> StreamingResponse:
     """In order: `row`, identifiers, `cluster`, `distance`, `outlier`, `name`, `probability`."""
     table = services.store.model(job).table if include == "all" else None
-    return labels_of(services, job, get_clusters(job, services).names, format, table)
+    return labels_of(services, job, clusters_of(job, services).names, format, table)
 
 
 @router.get("/comparison")

@@ -53,7 +53,7 @@ class Numeric(Measure, frozen=True):
         option = json.dumps({"columns": {self.name: {"missing": []}}}, ensure_ascii=False)
         message = (
             f"In column {quoted(self.name)}, {listed(self.missing_codes)} lies far outside the "
-            f"other values, and counts as missing. To keep it: {option}"
+            f"other values, and counts as missing. To keep it, empty its `missing` (`{option}`)."
         )
         return [Notice(code="missing_code", message=message)]
 

@@ -64,7 +64,10 @@ class Text(Embedded, frozen=True):
     def remarks(self, clues: Clues) -> list[Notice]:
         """That it is left out, though it has something to say."""
         option = json.dumps({"columns": {self.name: {"type": "text"}}}, ensure_ascii=False)
-        message = f"Column {quoted(self.name)} is free text, and was left out. To use it: {option}"
+        message = (
+            f"Column {quoted(self.name)} is free text, and was left out. To use it, set its "
+            f"type under `columns` (`{option}`)."
+        )
         return [Notice(code="text_left_out", message=message)] * (self.reason == self.held_back)
 
     def admitted(self, used: Sequence[Column]) -> str | None:

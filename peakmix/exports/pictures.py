@@ -5,51 +5,44 @@ from typing import NamedTuple
 import numpy as np
 
 from peakmix.exports.sheets import Figure
-from peakmix.results.clusters import Clusters, Estimate, Outcome
+from peakmix.results.clusters import Cluster, Clusters, Estimate, Outcome
 from peakmix.results.plots import Map
 
 MAP_SIZE, BAR_WIDTH = (720, 400), 250
-_COLORS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333"
-"""Okabe and Ito's, as on the page. Every cluster is numbered too, for print in grey."""
 _MARGIN = 16
 _MOST_PANELS = 4  # values of an outcome; the table has them all
-
-
-def color(cluster: int) -> str:
-    """Of the cluster with this id."""
-    return _COLORS[cluster % len(_COLORS)]
 
 
 class Cloud(NamedTuple):
     """One cluster on the map."""
 
-    cluster: int
+    cluster: Cluster
     dots: list[list[float]]
     badge: list[float]
     """The dot nearest to their middle."""
 
 
-def clouds(found: Map) -> list[Cloud]:
+def clouds(found: Map, clusters: list[Cluster]) -> list[Cloud]:
     """Scaled to fill the picture."""
     places = np.array([(each.x, -each.y) for each in found.points])
     labels, spans = np.array([each.cluster for each in found.points]), np.ptp(places, axis=0)
     places = np.where(spans > 0, (places - places.min(axis=0)) / np.where(spans > 0, spans, 1), 0.5)
     places = (_MARGIN + places * (np.array(MAP_SIZE) - 2 * _MARGIN)).round(1)
-    own = {cluster: places[labels == cluster] for cluster in np.unique(labels).tolist()}
+    own = [(each, places[labels == each.id]) for each in clusters if each.id in labels]
     return [
         Cloud(
             cluster,
             dots.tolist(),
             dots[np.hypot(*(dots - np.median(dots, axis=0)).T).argmin()].tolist(),
         )
-        for cluster, dots in own.items()
+        for cluster, dots in own
     ]
 
 
 class Bar(NamedTuple):
     """One cluster's rate or mean, as places from 0 to `BAR_WIDTH`."""
 
-    cluster: int
+    color: str
     title: str
     value: float
     low: float
@@ -84,7 +77,7 @@ def _panel(found: Clusters, whole: Outcome, value: str | None) -> Panel:
         return round((figure - least) / span * BAR_WIDTH, 1)
 
     bars = [
-        Bar(each.id, each.title, *map(place, _ends(estimate)), estimate.said(value is not None))  # type: ignore[call-arg,arg-type]
+        Bar(each.color, each.title, *map(place, _ends(estimate)), estimate.said(value is not None))  # type: ignore[call-arg,arg-type]
         for each, estimate in own
     ]
     overall = whole.of(value).value or 0.0

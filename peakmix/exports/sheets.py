@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from peakmix import palette
 from peakmix.results.clusters import Clusters, Estimate, HeatRow, Outcome
 from peakmix.results.rules import Rules
 from peakmix.results.table import ColumnSummary, Role
-from peakmix.wording import Value, count, in_words, percent
+from peakmix.wording import Value, count, figure
 
-_FULL_SHADE = 1.5  # the effect size at which a colour is strongest
-_BELOW, _ABOVE = (86, 160, 220), (240, 150, 60)  # light enough for black text
 _ROLES: dict[Role, str] = {
     "feature": "clustered on",
     "describe": "described only",
@@ -28,18 +27,12 @@ class Figure:
     effect: float = 0
 
     def __str__(self) -> str:
-        if isinstance(self.value, int):
-            return count(self.value)
-        if self.share and isinstance(self.value, float):
-            return percent(self.value)
-        return "" if self.value is None else in_words(self.value)
+        return count(self.value) if isinstance(self.value, int) else figure(self.value, self.share)
 
     @property
     def shade(self) -> str | None:
-        """Blue below the other rows, and orange above them."""
-        depth, full = min(abs(self.effect) / _FULL_SHADE, 1), _ABOVE if self.effect > 0 else _BELOW
-        parts = (round(255 + (part - 255) * depth) for part in full)
-        return "#" + "".join(f"{part:02x}" for part in parts) if self.effect else None
+        """Its background."""
+        return palette.shade(self.effect)
 
 
 Row = list[Figure | str]

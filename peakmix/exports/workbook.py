@@ -18,7 +18,11 @@ _HEADER_WIDTH = 22  # a cluster's name wraps above its figures
 def workbook(report: Report) -> bytes:
     """A sheet for each table that has rows."""
     found, rules = report.clusters, report.rules
-    said = [found.summary, report.reading, *(each.message for each in report.warnings)]
+    said = [
+        f"{found.summary} {found.details}",
+        report.reading,
+        *(each.message for each in report.warnings),
+    ]
     said += [each.summary for each in (found.guide, rules) if each]
     tables = [
         Sheet("Summary", [report.title], [[line] for line in said]),

@@ -6,12 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from peakmix.errors import Notice, PeakmixError, quoted
+from peakmix.errors import Notice, quoted
 from peakmix.fitting import files
+from peakmix.fitting.checks import check_size
 from peakmix.fitting.guiding import deal, draw_guide
 from peakmix.fitting.publish import Fitted, publish
 from peakmix.fitting.sampling import draw_sample, rank
-from peakmix.fitting.specimens import LEAST_ROWS
 from peakmix.fitting.succession import precedent_of
 from peakmix.fitting.trained import Trained
 from peakmix.fitting.workset import Workset
@@ -102,6 +102,7 @@ def recut(
         resume(model, asked, folder, context),
         earlier=model if before.start_from else None,
         standing=model.score if stands else None,
+        recut_of=model,
     )
     open_file = partial(read_cell, open_archive(upload, context.limits)) if upload else None
     with serial_blas(), own_modes():
@@ -129,17 +130,3 @@ def _survey_of(model: Model, rows: Rows) -> Survey:
     view = Grouping(space=embedding, labels=score_rows(model.score, rows).cluster)
     scores = {each.k: each.score for each in model.clusters.scores}
     return Survey(learned=embedding, layout=embedding.layout, views=[view], scores=scores)
-
-
-def check_size(options: Options, rows: int, distinct: int) -> None:
-    """Refuse a table that is too small for the options."""
-    if (k := options.bounds[0]) > distinct:
-        message = (
-            f"k is {k}, but the number of distinct rows is only {distinct:,}. Choose a smaller k."
-        )
-        raise PeakmixError("k_too_large", message)
-    if rows < LEAST_ROWS:
-        message = (
-            f"Too few rows to cluster: the table has {rows}, and at least {LEAST_ROWS} are needed."
-        )
-        raise PeakmixError("too_few_rows", message)

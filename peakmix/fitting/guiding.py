@@ -8,7 +8,7 @@ from scipy import stats
 
 from peakmix.columns.base.column import Column
 from peakmix.columns.base.scalar import Scalar, scalars_of
-from peakmix.errors import PeakmixError, quoted
+from peakmix.fitting.checks import check_guiding
 from peakmix.fitting.sampling import choose
 from peakmix.fitting.trained import Trained
 from peakmix.methods.base import FOLDS, Guide
@@ -22,7 +22,7 @@ from peakmix.tables.spool import Spool
 from peakmix.tables.typed import whole_column
 
 _GUIDING_ROWS, _GUIDING_CELLS = 20_000, 5_000_000  # a readout gains little from more
-_LEAST_GUIDING, _MOST_CLASSES = 30, 20  # rarer classes count as none of these
+_MOST_CLASSES = 20  # rarer classes count as none of these
 _COPIES = 5  # more rows than these that are alike are taken for different people
 
 
@@ -40,12 +40,7 @@ def draw_guide(
     for column in scalars_of(table.with_role("outcome")):
         values = whole_column(ranked.blocks, column.name)
         known = ranked.among(~np.isnan(values))
-        if len(known.order) < _LEAST_GUIDING or not np.ptp(values[known.order]):
-            raise PeakmixError(
-                "too_few_rows",
-                f"To guide the fit, {quoted(column.name)} must vary, and be known in "
-                f"{_LEAST_GUIDING} rows or more. Leave out `guide`.",
-            )
+        check_guiding(column, values[known.order])
         size = min(_GUIDING_ROWS, _GUIDING_CELLS // len(ranked.features))
         chosen, own = choose(known, weights, size)
         return Guide(

@@ -10,6 +10,7 @@ from peakmix.errors import Notice
 from peakmix.fitting import files
 from peakmix.fitting.centering import Centered, center
 from peakmix.fitting.guiding import blind_labels
+from peakmix.fitting.heritage import heritage
 from peakmix.fitting.labelling import Labelled, label_rows
 from peakmix.fitting.previews import write_previews
 from peakmix.fitting.succession import comparison, next_id, placed_by, probes
@@ -104,8 +105,10 @@ def _profile(
     sample, earlier, view = trained.sample, trained.earlier, options.view
     of_sample = labelled.labels[trained.workset.sample]
     assessment = assess(centered.cut, sample, centered.space, of_sample)
-    names = earlier.cluster_names if earlier else {}
-    profile = describe(members, assessment, centered.cut.scores, labelled.ids.tolist(), names)
+    ids, handed = labelled.ids.tolist(), heritage(trained, labelled)
+    profile = describe(members, assessment, centered.cut.scores, ids, handed.names)
+    for each in profile.clusters.clusters:
+        each.mark, each.renamed = handed.marks[each.id], each.id in handed.renamed
     judge = centered.simplified.judge if centered.simplified else labelled.scorer
     blind = blind_labels(trained, judge) if options.guide else None
     clusters = with_rates(profile.clusters, members, blind)

@@ -12,8 +12,9 @@ from peakmix.encoders.embedding import Embedding
 from peakmix.errors import PeakmixError, quoted
 from peakmix.fitting import files
 from peakmix.fitting.centering import Centered, Simplified, center
+from peakmix.fitting.checks import check_size
 from peakmix.fitting.distilling import distil
-from peakmix.fitting.fit import check_size, resume
+from peakmix.fitting.fit import resume
 from peakmix.fitting.publish import Fitted, publish
 from peakmix.fitting.sampling import choose, rank
 from peakmix.fitting.specimens import specimens

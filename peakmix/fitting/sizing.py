@@ -115,5 +115,5 @@ def _unmet(k: int, floor: float, found: int) -> PeakmixError:
             "Lower `k` or `min_share`."
         )
         return PeakmixError("min_share_unmet", message)
-    message = f"k is {k}, but only {found} kinds of row can be told apart. Choose a smaller k."
+    message = f"`k` is {k}, but only {found} kinds of row can be told apart. Lower it."
     return PeakmixError("k_too_large", message)

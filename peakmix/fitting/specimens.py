@@ -7,6 +7,7 @@ import numpy as np
 
 from peakmix.errors import PeakmixError, issue
 from peakmix.fitting import files
+from peakmix.fitting.checks import LEAST_ROWS
 from peakmix.fitting.workset import Workset
 from peakmix.model.model import Model
 from peakmix.options import Options
@@ -19,7 +20,6 @@ from peakmix.tables.spool import Spool
 from peakmix.tables.typed import Rows
 
 _ROWS, _CELLS = 20_000, 4_000_000  # a share is then right to about half a per cent
-LEAST_ROWS = 5
 """A density needs neighbours, and a scorecard a row to be checked on."""
 
 

@@ -29,3 +29,5 @@ class Trained:
     """The model whose clusters hand on their ids and names."""
     standing: Scorer | None = None
     """A re-cut that starts from the clusters it has keeps their centres, on whatever machine."""
+    recut_of: Model | None = None
+    """Whose clusters hand on their names and colours, though not their ids."""

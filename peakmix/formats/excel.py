@@ -30,14 +30,15 @@ def read_excel(path: Path, terms: Terms) -> Source:
     given = terms.given
     try:
         with path.open("rb") as file:
-            sheet, warnings = _choose_sheet(CalamineWorkbook.from_filelike(file), terms)
+            book = CalamineWorkbook.from_filelike(file)
+            sheet, warnings = _choose_sheet(book, terms)
     except CalamineError as error:
         raise PeakmixError("unreadable_file", f"The workbook cannot be read: {error}.") from None
     terms.limits.check_columns(sheet.width)
     head = list(islice(filled_lines(_lines(sheet)), HEAD_ROWS + (given.header_row or 0)))
     layout = find_layout(head, given.header_row)
     source = layout.source("xlsx", given.model_copy(update={"sheet": sheet.name}))
-    source.warnings = warnings + layout.warnings
+    source.warnings, source.sheets = warnings + layout.warnings, book.sheet_names
     source.blocks = grid_blocks(_lines(sheet), layout, source)
     return source
 

@@ -61,7 +61,7 @@ def find_layout(head: list[Line], header_row: int | None) -> Layout:
     after_header = start + named + bool(joined)
     first = after_header + (_extra_lines(rows[after_header:]) if named else 0)
     if not (body := rows[first:]):
-        raise empty_file()
+        raise empty_file(has_header=True)
     top = joined or (top if named else [])
     if start and top:
         top[0] = top[0].removeprefix("# ")

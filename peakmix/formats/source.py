@@ -34,6 +34,7 @@ class Source:
     declared: dict[str, tuple[ColumnType, str]] = field(default_factory=dict)
     """The types that the format itself gives to some columns, and why."""
     encoding_sample: str | None = None
+    sheets: list[str] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
     left_out: list[int] = field(default_factory=list)
     """For each malformed row, how many good rows came before it."""
@@ -52,9 +53,12 @@ def block_rows(width: int) -> int:
     return min(100_000, max(256, _BLOCK_CELLS // max(width, 1)))
 
 
-def empty_file() -> PeakmixError:
+def empty_file(has_header: bool = False) -> PeakmixError:
     """The refusal of a table with no rows."""
-    return PeakmixError("empty_file", "The file is empty: it holds no rows of data.")
+    said = (
+        "has a header, but no rows of data under it" if has_header else "is empty: it holds no rows"
+    )
+    return PeakmixError("empty_file", f"The file {said}.")
 
 
 def clean_name(name: str) -> str:

@@ -57,6 +57,9 @@ class StoredCluster(_Record, frozen=True):
     silhouette: float
     stability: float
     outcome: StoredOutcome | None
+    renamed: bool = False
+    mark: int | None = None
+    """Before format 4, the id served."""
 
 
 class StoredScore(_Record, frozen=True):

@@ -117,6 +117,11 @@ class Model(Stored, frozen=True):
         return {cluster.id: cluster.name for cluster in self.clusters.clusters}
 
     @property
+    def cluster_marks(self) -> dict[int, int]:
+        """Each one's place in the palette, by id."""
+        return {c.id: c.id if c.mark is None else c.mark for c in self.clusters.clusters}
+
+    @property
     def ids(self) -> Indexes:
         """Of the clusters, rising. Arrays go by place in this list, as a refit can leave gaps."""
         return np.array(list(self.cluster_names))
@@ -156,7 +161,9 @@ _Described = TypeVar("_Described", bound=Any)
 def with_names(described: _Described, names: Mapping[int, str]) -> _Described:
     """A description, stored or as an answer, with other names for some clusters."""
     clusters = [
-        each.model_copy(update={"name": names.get(each.id, each.name)})
+        each
+        if names.get(each.id, each.name) == each.name
+        else each.model_copy(update={"name": names[each.id], "renamed": True})
         for each in described.clusters
     ]
     return described.model_copy(update={"clusters": clusters})  # type: ignore[no-any-return]

@@ -8,23 +8,22 @@ import numpy as np
 from peakmix.columns.base.column import written
 from peakmix.columns.base.embedded import embedded_of
 from peakmix.columns.base.modality import modalities_of
-from peakmix.columns.base.profile import NOTABLE, ColumnProfile
 from peakmix.columns.base.scalar import Scalar, scalars_of
 from peakmix.encoders.embedding import Layout
 from peakmix.errors import Notice, listed, quoted
 from peakmix.peaks.refine import overlaps
 from peakmix.profiles.influence import by_influence, explained_share
 from peakmix.profiles.members import Members
+from peakmix.profiles.naming import Profiles, name_clusters, traits_of
 from peakmix.profiles.quality import Assessment
 from peakmix.profiles.words import distinguishing_words
-from peakmix.results.clusters import Alternative, Cluster, Clusters, HeatRow, Influence, Trait
+from peakmix.results.clusters import Alternative, Cluster, Clusters, HeatRow, Influence
 from peakmix.results.plots import Distributions
 from peakmix.tables.typed import matrix_of, numbers_of
 
-_TRAITS, _ALTERNATIVES = 8, 4  # more would not be read
+_ALTERNATIVES = 4  # more would not be read
 _HEAT_FITTED, _HEAT_DESCRIBED = 30, 20  # columns; two printed pages
 _RESTATES = 0.98  # leaves room for a few slips in the columns
-Profiles = dict[str, ColumnProfile]
 
 
 @dataclass(frozen=True)
@@ -48,14 +47,14 @@ class Profile:
             found.append(Notice(code="min_share_unmet", message=message))
         elif self.clusters.quality.verdict == "none" and not (asked and self.clusters.k == 1):
             ending = (
-                "The split that k asked for is arbitrary." if asked else "Set k to force a split."
+                "The split that `k` asked for is arbitrary." if asked else "Set `k` to force one."
             )
             message = f"The rows look like one population, with no distinct groups. {ending}"
             found.append(Notice(code="no_structure", message=message))
         if layout == "continuum" and self.clusters.k > 1:
             message = (
                 "The rows form one continuum, with no gaps between groups. The clusters are "
-                "slices of it, and their borders a convenience: set k to suit your use."
+                "slices of it, and their borders a convenience: set `k` to suit your use."
             )
             found.append(Notice(code="continuum", message=message))
         if (lift := self.clusters.guide) and (lift.low or 0) <= 0.5:
@@ -93,7 +92,7 @@ def describe(
     scalars = scalars_of(table.with_role("feature", "describe"))
     profiles = {c.name: c.profile(numbers_of(members.block, c.name), members) for c in scalars}
     fitted = sorted((c for c in scalars if c.used), key=lambda c: -profiles[c.name].explained)
-    traits = [_strongest(profiles, cluster) if k > 1 else [] for cluster in range(k)]
+    traits = traits_of(profiles, k)
     words = _words(members)
     clusters = [
         Cluster(
@@ -108,9 +107,7 @@ def describe(
             silhouette=float(assessment.silhouettes[at]),
             stability=float(assessment.stabilities[at]),
         )
-        for at, name in enumerate(
-            _names(_marks(traits, words, fitted, profiles), words, ids, names)
-        )
+        for at, name in enumerate(name_clusters(traits, words, fitted, profiles, ids, names))
     ]
     weighed = [Alternative(k=level, score=round(scores[level], 4)) for level in sorted(scores)]
     others = sorted((each for each in weighed if each.k != k), key=lambda each: -each.score)
@@ -132,47 +129,6 @@ def _heat(scalars: list[Scalar], profiles: Profiles) -> list[HeatRow]:
     fitted, described = ([c for c in ranked if c.used == used] for used in (True, False))
     shown = fitted[:_HEAT_FITTED] + described[:_HEAT_DESCRIBED]
     return [row for column in shown for row in profiles[column.name].heat()]
-
-
-def _strongest(profiles: Profiles, cluster: int) -> list[Trait]:
-    """Categories with the very same shares mark the same rows, and one of them says it all."""
-    notable = (each for each in profiles.values() if abs(each.effects[cluster]) >= NOTABLE)
-    distinct: dict[object, Trait] = {}
-    for each in sorted(notable, key=lambda each: -abs(each.effects[cluster])):
-        trait = each.trait(cluster)
-        shares = trait.share, trait.overall_share
-        distinct.setdefault(trait.column if trait.share is None else shares, trait)
-        if len(distinct) == _TRAITS:
-            break
-    return list(distinct.values())
-
-
-def _marks(
-    traits: list[list[Trait]], words: list[list[str]], fitted: list[Scalar], profiles: Profiles
-) -> list[list[str]]:
-    """For each cluster, the phrases from which its name is made, strongest first."""
-    if len(traits) == 1:
-        return [["All rows"]]
-    used, every = {column.name for column in fitted}, []
-    middling = [f"middling {column.name}" for column in fitted if column.ordered][:1]
-    for cluster, own in enumerate(traits):
-        present_first = sorted(own, key=lambda trait: trait.value is None)
-        marks = [profiles[t.column].mark(cluster) for t in present_first if t.column in used]
-        every.append(words[cluster][:3] or marks or middling * (not own))
-    return every
-
-
-def _names(
-    marks: list[list[str]], words: list[list[str]], ids: list[int], given: Mapping[int, str]
-) -> list[str]:
-    """The two strongest marks of each cluster, and more where two names would be the same."""
-    names = dict(given)
-    for number, own, wordy in zip(ids, marks, words, strict=True):
-        tries = [", ".join(own[:count]) for count in (3 if wordy else 2, 3, 4)]
-        fallback = f"{tries[0]} ({number})" if own else f"Cluster {number}"
-        free = (name for name in tries if name and name not in names.values())
-        names.setdefault(number, next(free, fallback))
-    return [names[number] for number in ids]
 
 
 def _words(members: Members) -> list[list[str]]:

@@ -1,11 +1,20 @@
 """The clusters of a fit, in words and figures."""
 
+import math
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, computed_field, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    ValidationInfo,
+    computed_field,
+    field_validator,
+    model_validator,
+)
 
+from peakmix import palette
 from peakmix.wording import Value as Value
-from peakmix.wording import counted, in_words, percent
+from peakmix.wording import counted, figure, in_words, percent
 
 _VERDICTS = {
     "clear": "The groups are clear.",
@@ -14,6 +23,7 @@ _VERDICTS = {
     "none": "No distinct groups were found.",
 }
 _HEAT_COLUMNS = 30
+_INTERVAL = 2 * 1.96  # the width of a 95% interval, in standard errors
 
 
 class Alternative(BaseModel):
@@ -83,17 +93,29 @@ class Outcome(BaseModel):
             return [min(values[::-1], key=lambda value: overall.of(value).value or 0)]
         return sorted(values, key=lambda value: -(self.of(value).value or 0))[:most]
 
-    def lines(self, overall: "Outcome") -> list[str]:
-        """In words, against the `overall` figures."""
+    def effect(self, overall: "Outcome", value: str | None) -> float:
+        """How far a rate or the mean lies from the `overall` one, in standard deviations."""
+        own, whole = self.of(value), overall.of(value)
+        if own.value is None or whole.value is None or whole.high is None or whole.low is None:
+            return 0
+        spread = (whole.high - whole.low) / _INTERVAL * math.sqrt(overall.count)
+        return round((own.value - whole.value) / spread, 3) if spread else 0
+
+    def said(self, value: str | None) -> str:
+        """The rate of one value, or the mean, with its interval. Blank if no row has an outcome."""
+        return self.of(value).said(value is not None) if self.count else ""
+
+    def lines(self, overall: "Outcome", chosen: str | None = None) -> list[str]:
+        """In words, against the `overall` figures: of the `chosen` value, or of those watched."""
         if not self.count:
             return []
         if not self.rates:
             whole = in_words(overall.of(None).value)
-            return [f"{self.column} averages {self.of(None).said(False)}, against {whole}"]
+            return [f"{self.column} averages {self.said(None)}, against {whole}"]
         return [
-            f"{self.column} is {value} for {self.of(value).said(True)}, against "
+            f"{self.column} is {value} for {self.said(value)}, against "
             + percent(overall.of(value).value or 0)
-            for value in self.watched(overall, 3)
+            for value in (self.watched(overall, 3) if chosen is None else [chosen])
         ]
 
 
@@ -102,6 +124,7 @@ class Cluster(BaseModel):
 
     id: int = Field(description="From 0, by falling size; with `start_from`, as before.")
     name: str = Field(description="Made from its traits, until it is renamed.")
+    renamed: bool = Field(False, description="Whether a user gave it that name.")
     size: int = Field(description="Its number of rows.")
     share: float = Field(description="Of the table's rows, by weight if they have any.")
     center: dict[str, Value] = Field(description="Each column's median, or its commonest value.")
@@ -112,6 +135,28 @@ class Cluster(BaseModel):
     stability: float = Field(description="From 0 to 1: how well other trainings give it back.")
     outcome: Outcome | None = Field(None, description="Among its rows.")
     outcome_lines: list[str] = Field([], description="The outcome in words, against all rows.")
+    mark: int = Field(
+        default_factory=lambda given: given.get("id", 0),
+        description="Its place in the palette, which it keeps through re-cuts and refits.",
+    )
+
+    @field_validator("mark", mode="before")
+    @classmethod
+    def _own_number(cls, mark: int | None, given: ValidationInfo) -> int:
+        """Before format 4, a cluster's id was its mark."""
+        return int(given.data["id"]) if mark is None else mark
+
+    @computed_field(description="That of its mark, as in CSS.")  # type: ignore[prop-decorator]
+    @property
+    def color(self) -> str:
+        """As in `#0072b2`."""
+        return palette.color(self.mark)
+
+    @computed_field(description="Tells apart marks of one colour; from 0.")  # type: ignore[prop-decorator]
+    @property
+    def shape(self) -> int:
+        """For a map's dots."""
+        return palette.shape(self.mark)
 
     @property
     def title(self) -> str:
@@ -124,11 +169,17 @@ class Cluster(BaseModel):
         """As in `25%`."""
         return percent(self.share)
 
-    @computed_field(description="Its size and stability, in words.")  # type: ignore[prop-decorator]
+    @computed_field(description="Its size, in words.")  # type: ignore[prop-decorator]
     @property
     def summary(self) -> str:
         """For under its name."""
-        return f"{counted(self.size, 'row')}, {self.share_text}. Stability {self.stability:.2f}."
+        return f"{counted(self.size, 'row')}, {self.share_text}."
+
+    @computed_field(description="Its stability, in words.")  # type: ignore[prop-decorator]
+    @property
+    def details(self) -> str:
+        """For those who ask."""
+        return f"Stability {self.stability:.2f}."
 
 
 class HeatRow(BaseModel):
@@ -144,10 +195,23 @@ class HeatRow(BaseModel):
     values: list[Value] = Field(description="For each cluster, in order of id.")
     effects: list[float] = Field(description="For each: Cohen's d, or h, against all other rows.")
 
+    @computed_field(description="What the row is called.")  # type: ignore[prop-decorator]
     @property
     def label(self) -> str:
         """The column, with the category."""
         return self.column if self.level is None else f"{self.column}: {self.level}"
+
+    @computed_field(description="`overall` and then the `values`, in words.")  # type: ignore[prop-decorator]
+    @property
+    def texts(self) -> list[str]:
+        """For the table's cells."""
+        return [figure(value, self.figure == "share") for value in (self.overall, *self.values)]
+
+    @computed_field(description="The `effects`, as CSS colours.")  # type: ignore[prop-decorator]
+    @property
+    def shades(self) -> list[str | None]:
+        """For the table's cells."""
+        return list(map(palette.shade, self.effects))
 
 
 class Influence(BaseModel):
@@ -163,12 +227,20 @@ class Influence(BaseModel):
         return f"{percent(self.influence)} explained by the clusters"
 
 
+class Sketch(BaseModel):
+    """A cluster of a view, as far as a sample shows it."""
+
+    name: str = Field(description="What marks it, among the view's `columns`.")
+    share: float = Field(description="Of the rows.")
+
+
 class View(BaseModel):
     """One way to group the rows. A table often holds several."""
 
     id: int = Field(description="Pass it as `view` to a re-cut, to publish this grouping.")
     k: int = Field(description="Its number of clusters.")
     columns: list[str] = Field(description="Up to five columns that drive it, strongest first.")
+    clusters: list[Sketch] = Field([], description="Of a view not published: its largest ones.")
 
     @classmethod
     def of(cls, number: int, k: int, influence: list[Influence]) -> "View":
@@ -217,9 +289,10 @@ class Lift(BaseModel):
     low: float | None = Field(description="The lower end of its 95% interval.")
     high: float | None = Field(description="The upper end.")
 
+    @computed_field(description="The same, in words.")  # type: ignore[prop-decorator]
     @property
     def summary(self) -> str:
-        """In words."""
+        """Blank if there is no AUC."""
         if self.auc is None:
             return ""
         return (
@@ -242,15 +315,22 @@ class Clusters(BaseModel):
     comparison: Comparison | None = Field(None, description="With `start_from`: old against new.")
     guide: Lift | None = Field(None, description="With `guide`: how well the clusters tell it.")
     heat: list[HeatRow] = Field([], description="The most telling columns, cluster by cluster.")
+    outcome_value: str | None = Field(None, description="The one that was asked for, if any.")
+    outcome_row: HeatRow | None = Field(None, description="The outcome, as a row of `heat`.")
 
     @computed_field(description="The verdict, in words.")  # type: ignore[prop-decorator]
     @property
     def summary(self) -> str:
         """For the top of a page."""
-        quality, rows = self.quality, counted(sum(each.size for each in self.clusters), "row")
-        figures = f" Silhouette {quality.silhouette:.2f}, stability {quality.stability:.2f}."
-        said = f"{counted(self.k, 'cluster')} in {rows}. {_VERDICTS[quality.verdict]}"
-        return said + figures * (self.k > 1)
+        rows = counted(sum(each.size for each in self.clusters), "row")
+        return f"{counted(self.k, 'cluster')} in {rows}. {_VERDICTS[self.quality.verdict]}"
+
+    @computed_field(description="The figures behind the verdict, in words.")  # type: ignore[prop-decorator]
+    @property
+    def details(self) -> str:
+        """One cluster has none."""
+        said = f"Silhouette {self.quality.silhouette:.2f}, stability {self.quality.stability:.2f}."
+        return said * (self.k > 1)
 
     @property
     def names(self) -> dict[int, str]:
@@ -262,9 +342,25 @@ class Clusters(BaseModel):
         """Results that were stored in format 1 have no views and no heat table."""
         self.views = self.views or [View.of(0, self.k, self.influence)]
         self.heat = self.heat or self._heat_of_centers()
+        return self.showing(self.outcome_value)
+
+    def showing(self, value: str | None) -> Self:
+        """Itself, with `outcome_lines` that speak of this value of the outcome."""
+        self.outcome_value = value
         for each in self.clusters:
-            each.outcome_lines = (
-                each.outcome.lines(self.outcome) if each.outcome and self.outcome else []
+            own = each.outcome
+            each.outcome_lines = own.lines(self.outcome, value) if own and self.outcome else []
+        if (whole := self.outcome) and whole.count:
+            level = next(iter(whole.watched(whole, 1)), None) if value is None else value
+            owns = [each.outcome or whole for each in self.clusters]
+            self.outcome_row = HeatRow(
+                column=whole.column,
+                level=level,
+                figure="mean" if level is None else "share",
+                fitted=False,
+                overall=whole.of(level).value,
+                values=[own.of(level).value for own in owns],
+                effects=[own.effect(whole, level) for own in owns],
             )
         return self
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from peakmix.errors import Notice
 from peakmix.results.clusters import Outcome, Value
@@ -68,3 +68,10 @@ class ThenAndNow(BaseModel):
     name: str = Field(description="Its name when the batch was scored.")
     then: Outcome = Field(description="As in the job's clusters.")
     now: Outcome = Field(description="Among the batch's rows.")
+
+    @computed_field(description="For each value, or `mean`: then and now, in words.")  # type: ignore[prop-decorator]
+    @property
+    def texts(self) -> dict[str, list[str]]:
+        """With their intervals."""
+        values: list[str | None] = [*self.then.rates] if self.then.rates else [None]
+        return {v or "mean": [self.then.said(v), self.now.said(v)] for v in values}

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from peakmix.errors import Notice
 from peakmix.options import ColumnType, TableOptions
+from peakmix.wording import Value
 
 Role = Literal["feature", "describe", "outcome", "weight", "identifier", "unused"]
 
@@ -48,10 +49,22 @@ class TableSummary(BaseModel, frozen=True):
     lines: Lines | None = Field(None, description="With `group_by`: the file itself.")
 
 
+class ColumnPreview(BaseModel, frozen=True):
+    """What a column holds, once it is read."""
+
+    name: str = Field(description="The column's name.")
+    first: list[Value] = Field(description="Its first cells. Null is missing.")
+    range: tuple[Value, Value] | None = Field(description="Of amounts: the least and the most.")
+
+
 class Inspection(TableSummary, frozen=True):
     """How a fit would read a table."""
 
     warnings: list[Notice] = Field(description="Among them, anything that would stop a fit.")
+    obstacles: list[Notice] = Field(description="Those of the warnings that would.")
+    sheets: list[str] = Field(description="Of a workbook: all that it has.")
+    preview: list[ColumnPreview] = Field(description="For each of the `columns`.")
+    lines_preview: list[ColumnPreview] = Field(description="For each column of the `lines`.")
 
 
 class UnusableFile(BaseModel):

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from peakmix.errors import PeakmixError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _FIRST_CHECKED = 3  # earlier formats have no checksum
 
 

@@ -64,7 +64,7 @@ def read_raw(source: Source, limits: Limits, scratch: Path, progress: Progress) 
             _add(table, block, limits)
             progress("reading", source.fraction_read)
     if not table.rows or not table.evidence:
-        raise empty_file()
+        raise empty_file(has_header=bool(source.names))
     for evidence in table.evidence.values():
         evidence.finish(table.rows)
     return table

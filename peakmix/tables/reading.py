@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from peakmix.columns.base.column import Column
 from peakmix.columns.base.scalar import scalars_of
@@ -13,7 +12,6 @@ from peakmix.formats.opening import open_source
 from peakmix.formats.terms import Terms
 from peakmix.media.featurizer import Featurizer
 from peakmix.options import GroupBy, Options
-from peakmix.results.table import Inspection
 from peakmix.runtime.context import Context
 from peakmix.tables.decide import Decision, decide
 from peakmix.tables.embedder import Embedder, plan_featurizers
@@ -53,19 +51,27 @@ class _Studied:
     raw: RawTable
     decision: Decision
     roll_up: RollUp | None = None
+    lines: RawTable | None = None
 
 
-def inspect(
-    data: Any, options: Options, context: Context, earlier: Precedent | None = None
-) -> Inspection:
-    """How a fit would read the data, media aside. What would stop a fit is among the warnings."""
-    with TemporaryDirectory(prefix="peakmix-") as name:
-        studied = _study(data, options, Path(name), context, earlier)
-        embedder = Embedder({}, None, studied.raw.rows, context, "cpu")
-        wanted = scalars_of(studied.decision.columns)
-        table = _typed(studied, wanted, embedder, Path(name) / "typed")
-    warnings = studied.decision.doubts + table.warnings
-    return Inspection(**dict(table.schema.summary()), warnings=warnings)
+class Glance(NamedTuple):
+    """A table as a fit would read it, media aside."""
+
+    table: Table
+    doubts: list[Notice]
+    raw: RawTable
+    lines: RawTable | None
+    """With `group_by`: the file itself."""
+
+
+def read_for_inspection(
+    data: Any, options: Options, scratch: Path, context: Context, earlier: Precedent | None = None
+) -> Glance:
+    """It can be read for as long as `scratch` lasts."""
+    studied = _study(data, options, scratch, context, earlier)
+    embedder = Embedder({}, None, studied.raw.rows, context, "cpu")
+    table = _typed(studied, scalars_of(studied.decision.columns), embedder, scratch / "typed")
+    return Glance(table, studied.decision.doubts, studied.raw, studied.lines)
 
 
 def read_for_fit(
@@ -81,11 +87,11 @@ def read_for_fit(
     raw, columns, rest = studied.raw, studied.decision.columns, context.within(0.3, 1)
     if doubts := studied.decision.doubts:
         raise PeakmixError(doubts[0].code, " ".join(doubt.message for doubt in doubts[:3]))
-    features, featurizers = _features(columns), _inherited(columns, earlier)
+    features, featurizers = features_of(columns), _inherited(columns, earlier)
     unplanned = [column for column in features if column.name not in featurizers]
     featurizers |= plan_featurizers(raw, unplanned, options, rest)
     table = _typed(studied, columns, Embedder.of(raw, featurizers, rest, options.device), folder)
-    _features(table.schema.columns, table.embedder.warnings())
+    features_of(table.schema.columns, table.embedder.warnings())
     return table
 
 
@@ -139,7 +145,7 @@ def _roll_up(
     source = rolled_up(totals, recipe, replace(raw.source, warnings=lines.warnings))
     rows = read_raw(source, context.limits, scratch, context.progress)
     of_rows = decide(rows, for_rows(options, recipe, before), earlier.columns if earlier else ())
-    return _Studied(rows, replace(of_rows, doubts=decision.doubts), recipe)
+    return _Studied(rows, replace(of_rows, doubts=decision.doubts), recipe, raw)
 
 
 def _inherited(columns: Sequence[Column], earlier: Precedent | None) -> dict[str, Featurizer]:
@@ -180,7 +186,7 @@ def _typed(studied: _Studied, wanted: Sequence[Column], embedder: Embedder, fold
     )
 
 
-def _features(columns: Sequence[Column], causes: Sequence[Notice] = ()) -> list[Column]:
+def features_of(columns: Sequence[Column], causes: Sequence[Notice] = ()) -> list[Column]:
     """The columns that enter the fit, of which there must be one."""
     if features := [column for column in columns if column.used]:
         return features

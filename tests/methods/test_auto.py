@@ -64,7 +64,7 @@ def test_coin_flips_and_an_extreme_value_take_no_cluster():
 def test_one_population_is_one_cluster_unless_k_forces_a_split(kind):
     found = fit(structureless(kind))
     assert (found.n_clusters_, found.clusters_.quality.verdict) == (1, "none")
-    assert "Set k" in found.warnings_[0].message
+    assert "Set `k`" in found.warnings_[0].message
     assert fit(structureless(kind), k=3).n_clusters_ == 3
 
 

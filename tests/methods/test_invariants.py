@@ -65,7 +65,7 @@ def test_mostly_duplicates(options):
         .iloc[[0] * 200 + [1] * 60 + [2] * 30]
     )
     assert np.bincount(fit(frame, **options).labels_).tolist() == [200, 60, 30]
-    with pytest.raises(peakmix.PeakmixError, match=r"k is 4.*only 3"):
+    with pytest.raises(peakmix.PeakmixError, match=r"`k` is 4.*only 3"):
         fit(frame, k=4, **options)
 
 

@@ -35,7 +35,9 @@ def test_a_job_tells_what_it_read_and_what_it_chose(client, job):
     assert (job["progress"]["fraction"], job["error"], job["table"]["rows"]) == (1, None, 1200)
     assert (job["options"]["k"], job["options"]["table"]["delimiter"]) == (4, ",")
     assert job["options"]["device"] != "auto"
-    assert client.inspect(APPLICANTS, outcome="defaulted") == job["table"] | {"warnings": []}
+    found = client.inspect(APPLICANTS, outcome="defaulted")
+    assert found == found | job["table"] | {"warnings": [], "obstacles": []}
+    assert (found["preview"][1]["first"][:2], job["asked"]) == ([37, 41], {"outcome": "defaulted"})
 
 
 def test_labels_come_in_input_order_and_match_assign_and_the_export(client, job, tmp_path):
@@ -199,7 +201,7 @@ def test_a_view_is_published_by_a_recut_and_kept_by_the_next(client):
     other = client.recut(job, view=habits["id"])["id"]
     labels = client.labels(other)["cluster"].to_pylist()
     assert ari(by_habits, labels) >= 0.99
-    assert client.clusters(other)["views"][0] == habits
+    assert client.clusters(other)["views"][0] == habits | {"clusters": []}
     assert clusters_of(client.assign(records(frame), job_id=other)).tolist() == labels
     assert client.labels(client.recut(other, habits["k"])["id"])["cluster"].to_pylist() == labels
     assert client.labels(client.recut(other, view=0)["id"]) == client.labels(job)
@@ -374,3 +376,33 @@ def test_the_service_reports_on_itself_and_logs_no_values(service, client, job):
     assert "//" not in client.http.get("/docs").text
     assert "private-word" not in service.output()
     assert all(json.loads(line)["level"] for line in service.output().splitlines())
+
+
+def test_a_name_outlasts_recuts_for_as_long_as_its_cluster_does(client):
+    job = client.fit(planted(4, 400)[0], params=QUICK)["id"]
+    for number in range(4):
+        client.rename(job, number, f"Mine {number}")
+    first = {each["name"]: each["color"] for each in client.clusters(job)["clusters"]}
+    for k, kept in ((4, 4), (3, 2), (4, 2)):
+        found = client.clusters(job := client.recut(job, k)["id"])["clusters"]
+        own = {each["name"]: each["color"] for each in found if each["renamed"]}
+        assert (len(own), own.items() <= first.items()) == (kept, True)
+        assert len({each["color"] for each in found}) == k
+        assert [each["id"] for each in found] == list(range(k))
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"k": 3, "use": ["flag"]}, "k_too_large"),
+        ({"ignore": ["flag", "size"]}, "no_usable_columns"),
+        ({"row_weight": "size"}, "invalid_weights"),
+        ({"outcome": "flag", "guide": True}, "too_few_rows"),
+    ],
+)
+def test_an_inspection_foretells_what_stops_a_fit(client, options, code):
+    frame = pd.DataFrame({"flag": ["a", "b"] * 10, "size": np.linspace(-1, 1, 20)})
+    (obstacle,) = client.inspect(frame, **options)["obstacles"]
+    with pytest.raises(PeakmixError) as caught:
+        client.fit(frame, **options)
+    assert (obstacle["code"], obstacle["message"]) == (code, caught.value.message)

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from peakmix import PeakMix
+from peakmix.fitting.inspection import inspect
 from peakmix.options import parse_options
 from peakmix.runtime.context import Context
-from peakmix.tables.reading import inspect, read_for_fit
+from peakmix.tables.reading import read_for_fit
 from peakmix.tables.typed import numbers_of
 
 ROOT = Path(__file__).parents[2]

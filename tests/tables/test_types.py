@@ -133,7 +133,7 @@ def test_dates_are_features_when_asked_for(cells, expected):
 
 def test_an_ambiguous_date_stops_a_fit_only_if_it_is_used():
     data, used = table(["03/04/2020", "05/06/2020"]), {"it": {"type": "datetime"}}
-    assert codes(look(data)[0].warnings) == ["ambiguous_date"]
+    assert codes(look(data)[0].warnings)[-1] == "ambiguous_date"
     assert list(values(data)) == ["other"]
     with pytest.raises(PeakmixError, match=r"table\.day_first"):
         values(data, columns=used)

@@ -9,7 +9,7 @@ _JSON = sa.JSON(none_as_null=True)
 
 
 def upgrade() -> None:
-    """Sizes are filled in later, by upkeep, which can reach the storage."""
+    """Sizes are filled in when a quota is first checked, which can reach the storage."""
     op.add_column("jobs", sa.Column("summary", sa.JSON))
     op.add_column("jobs", sa.Column("size", sa.BigInteger))
     op.add_column("jobs", sa.Column("post_at", sa.Double))

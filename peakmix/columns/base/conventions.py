@@ -59,8 +59,8 @@ class Conventions:
         return ".", Notice(
             code="ambiguous_number",
             message=f"Column {quoted(name)} has numbers such as {quoted(example)}, and nothing "
-            "shows whether the mark separates thousands or decimals. Set table.decimal to '.' "
-            "or ','.",
+            "shows whether the mark separates thousands or decimals. Say which with "
+            "table.decimal ('.' or ',').",
         )
 
     def day_first(self, name: str, evidence: Evidence) -> tuple[bool | None, Notice | None]:
@@ -79,7 +79,7 @@ class Conventions:
         return None, Notice(
             code="ambiguous_date",
             message=f"Column {quoted(name)} has {cause}, so the order of day and month is not "
-            "known. Set table.day_first to true or false.",
+            "known. Say which with table.day_first (`true` or `false`).",
         )
 
     def missing_words(self, evidence: Evidence) -> list[str]:
