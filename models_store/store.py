@@ -33,11 +33,11 @@ class Store:
         self.upkeep = Upkeep(self.engine, self.blobs, self.jobs, self.leases, settings)
         self.names, self.keys = Names(self.engine), Keys(self.engine)
         self.webhooks = Webhooks(self.engine)
-        self._encoders = EncoderLibrary(restore=self._restore_encoder)
+        self.encoders = EncoderLibrary(restore=self._restore_encoder, recall=self._recall_encoder)
 
     def context(self, progress: Progress = silent) -> Context:
         """For the library, with the service's limits and its stored encoders."""
-        return Context(self.settings, self._encoders, progress)
+        return Context(self.settings, self.encoders, progress)
 
     def resolve(self, workspace: str, job_id: str | None, name: str | None) -> Job:
         """The finished job that an id or a model name stands for."""
@@ -80,11 +80,15 @@ class Store:
             featurizer.encoder for featurizer in model.featurizers.values() if featurizer.encoder
         }:
             if not self._has_encoder(pin):
-                self.blobs.put_folder(f"encoders/{pin.revision}", self._encoders.folder(pin))
+                self.blobs.put_folder(f"encoders/{pin.revision}", self.encoders.folder(pin))
                 self.blobs.put(f"encoders/{pin.revision}/{_COMPLETE}", pin.name.encode())
 
     def _has_encoder(self, pin: EncoderPin) -> bool:
         return f"encoders/{pin.revision}/{_COMPLETE}" in self.blobs.keys(f"encoders/{pin.revision}")
+
+    def _recall_encoder(self, name: str) -> str | None:
+        marks = (key for key in sorted(self.blobs.keys("encoders")) if key.endswith(_COMPLETE))
+        return next((k.split("/")[1] for k in marks if self.blobs.get(k) == name.encode()), None)
 
     def _restore_encoder(self, pin: EncoderPin, folder: Path) -> bool:
         for key in self.blobs.keys(f"encoders/{pin.revision}") if self._has_encoder(pin) else ():

@@ -76,6 +76,9 @@ class ColumnOptions(Strict):
         None,
         description="Codes for missing, such as -200. Any list replaces those found.",
     )
+    encoder: str | None = Field(
+        None, min_length=1, description="For text or media: one of `GET /encoders`."
+    )
 
     @field_validator("missing", mode="before")
     @classmethod

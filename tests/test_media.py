@@ -11,7 +11,8 @@ from PIL import Image
 from sklearn.metrics import adjusted_rand_score as ari
 
 from peakmix import PeakmixError
-from peakmix.media.decode import decode_audio, decode_frames, decode_image
+from peakmix.media.images import decode_image
+from peakmix.media.streams import decode_audio, decode_frames
 from peakmix.runtime.limits import Limits
 from tests.support import media
 from tests.support.data import clusters_of, fit, look

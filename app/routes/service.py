@@ -33,6 +33,18 @@ class Readiness(Health):
     gpu_workers: int = Field(description="How many of those have a GPU.")
 
 
+class Encoders(BaseModel):
+    """The pretrained encoders that the operator allows."""
+
+    encoders: list[str] = Field(description="Give one as a column's `encoder`.")
+
+
+@router.get("/encoders")
+def list_encoders(services: Shared, workspace: Workspace) -> Encoders:
+    """Those from which a job may choose."""
+    return Encoders(encoders=list(services.store.encoders.allowed))
+
+
 @router.get("/health")
 async def health() -> Health:
     """The process is alive."""

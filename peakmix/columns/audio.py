@@ -7,7 +7,6 @@ from peakmix.columns.base.embedded import Material, Media, media_signs
 from peakmix.columns.base.evidence import Sign
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.featurizers import Sounds, SoundTracks
-from peakmix.media.files import Opener
 from peakmix.media.previews import short_sound
 from peakmix.options import ColumnType
 from peakmix.runtime.limits import Limits
@@ -24,6 +23,6 @@ class Audio(Media, frozen=True):
         """A video may be silent, and a sound may not."""
         return SoundTracks() if self.source else Sounds()
 
-    def preview(self, cell: str, open_file: Opener | None, limits: Limits) -> bytes | None:
+    def small_copy(self, data: bytes, limits: Limits) -> bytes:
         """Its first seconds."""
-        return short_sound(open_file(cell), limits) if open_file else None
+        return short_sound(data, limits)

@@ -7,7 +7,6 @@ from peakmix.columns.base.embedded import Material, Media, image_encoder, media_
 from peakmix.columns.base.evidence import Sign
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.featurizers import Pictures
-from peakmix.media.files import Opener
 from peakmix.media.previews import thumbnail
 from peakmix.options import ColumnType
 from peakmix.runtime.limits import Limits
@@ -22,8 +21,8 @@ class Image(Media, frozen=True):
 
     def featurizer(self, material: Material) -> Featurizer:
         """With an encoder, where one helps."""
-        return Pictures(encoder=image_encoder(material, Pictures()))
+        return Pictures.by(image_encoder(material, Pictures()), material.context)
 
-    def preview(self, cell: str, open_file: Opener | None, limits: Limits) -> bytes | None:
+    def small_copy(self, data: bytes, limits: Limits) -> bytes:
         """A thumbnail."""
-        return thumbnail(open_file(cell), limits) if open_file else None
+        return thumbnail(data, limits)

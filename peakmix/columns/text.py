@@ -13,13 +13,15 @@ from peakmix.errors import Notice, quoted
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.featurizers import Texts
 from peakmix.media.files import Opener
-from peakmix.media.tfidf import UNSPACED, fit_tfidf
+from peakmix.media.language import UNSPACED, are_english
+from peakmix.media.tfidf import fit_tfidf
 from peakmix.runtime.limits import Limits
 
 _NOTES_NAME = re.compile(r"(^|[\W_])(notes?|comments?|remarks?)$", re.IGNORECASE)
 _FIXED_ANSWERS = 20  # so few sentences, each of them repeated, were picked from a list
 _NAME_LENGTH = 8  # characters; in an unspaced script, names of people and places have fewer
 _VOCABULARY_TEXTS = 20_000  # holds every word that is common enough to mark a cluster
+_PROBED_TEXTS = 200  # tell a language's share to a few percent
 _PREVIEW_CHARACTERS = 500  # what a card has room for
 
 
@@ -75,9 +77,10 @@ class Text(Embedded, frozen=True):
         return "free text" if not used or any(isinstance(each, Media) for each in used) else None
 
     def featurizer(self, material: Material) -> Featurizer:
-        """A sentence encoder, or TF-IDF."""
-        if material.pretrained:
-            return Texts(encoder=material.context.encoders.pin("text"))
+        """A sentence encoder that knows its language, or TF-IDF."""
+        foreign = material.pretrained and not are_english(material.cells(_PROBED_TEXTS))
+        if pin := material.encoder("multilingual" if foreign else "text"):
+            return Texts.by(pin, material.context)
         return Texts(tfidf=fit_tfidf(material.cells(_VOCABULARY_TEXTS)))
 
     def preview(self, cell: str, open_file: Opener | None, limits: Limits) -> bytes | None:

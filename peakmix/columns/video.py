@@ -9,7 +9,6 @@ from peakmix.columns.base.embedded import Material, Media, image_encoder, media_
 from peakmix.columns.base.evidence import Sign
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.featurizers import Clips
-from peakmix.media.files import Opener
 from peakmix.media.previews import short_clip
 from peakmix.options import ColumnType
 from peakmix.runtime.limits import Limits
@@ -29,8 +28,8 @@ class Video(Media, frozen=True):
 
     def featurizer(self, material: Material) -> Featurizer:
         """With an encoder for the stills, where one helps."""
-        return Clips(encoder=image_encoder(material, Clips()))
+        return Clips.by(image_encoder(material, Clips()), material.context)
 
-    def preview(self, cell: str, open_file: Opener | None, limits: Limits) -> bytes | None:
+    def small_copy(self, data: bytes, limits: Limits) -> bytes:
         """A silent digest."""
-        return short_clip(open_file(cell), limits) if open_file else None
+        return short_clip(data, limits)

@@ -8,6 +8,7 @@ from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
 
 _GAIN = 1.25  # about what a one-hot column weighs, beside a standardised number
+_LONG = 32  # numbers, past which a vector is an embedding, and weighs no more
 
 
 def principal_axes(centered: Floats, count: int) -> Floats:
@@ -45,7 +46,7 @@ class Reducer(Stored, frozen=True):
 
 
 def fit_reducer(vectors: Floats, count: int, weight: float | None) -> Reducer:
-    """With a `weight`, the modality weighs about as much as `count` columns. With none, each
+    """With a `weight`, the modality weighs as much as up to 32 columns. With none, each
     component is brought into the papers' range from 0 to 1.
 
     The components are mixed by a rotation. Principal ones are uncorrelated, so none could be
@@ -61,10 +62,10 @@ def fit_reducer(vectors: Floats, count: int, weight: float | None) -> Reducer:
     if weight is None:
         span = np.maximum(np.ptp(reduced, axis=0), 1e-12)
         return Reducer(mean=mean, axes=axes / span, base=-reduced.min(axis=0) / span, length=None)
-    length = _GAIN * weight * min(count, vectors.shape[1]) ** 0.5
+    length = _GAIN * weight * min(_LONG, vectors.shape[1]) ** 0.5
     axes *= length / (np.sqrt(reduced.var(axis=0).sum()) or 1)
     # In a long vector the direction is what tells; in a short one the length does too.
-    is_long = vectors.shape[1] > count
+    is_long = vectors.shape[1] > _LONG
     return Reducer(
         mean=mean, axes=axes, base=np.zeros(width, np.float32), length=length if is_long else None
     )

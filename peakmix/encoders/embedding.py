@@ -117,6 +117,8 @@ class Embedding(Stored, frozen=True):
     """Where a point divides into the factors of an outer product; see `peaks.metric`."""
     layout: Layout = "groups"
     """What kind of structure the points were seen to have, which decides how they are cut."""
+    last: Branch | None = None
+    """Reads the other branches' output, as they read the slots."""
     turn: Array | None = None
     """A linear map of the branches' output."""
     blind_turns: Array | None = None
@@ -133,6 +135,8 @@ class Embedding(Stored, frozen=True):
         inputs = self.inputs(rows, dtype)
         parts = [branch(inputs) for branch in self.branches]
         points = parts[0] if len(parts) == 1 else np.hstack(parts)
+        if self.last is not None:
+            points = self.last(points)
         if self.turn is not None:
             points = points @ self.turn
         if self.remote is not None:
@@ -154,7 +158,8 @@ class Embedding(Stored, frozen=True):
         if branch.length:  # lengths count from the middle, which lies elsewhere for a half
             loose = branch.model_copy(update=changes | {"length": None})
             changes["offset"] = branch.offset + loose(self.inputs(rows)).mean(axis=0)
-        return self.model_copy(update={"branches": [branch.model_copy(update=changes)]})(rows)
+        branches = [branch.model_copy(update=changes), *self.branches[1:]]
+        return self.model_copy(update={"branches": branches})(rows)
 
     def blind_to(self, fold: int) -> "Embedding":
         """As it would be, had the outcomes of one fold been unknown."""

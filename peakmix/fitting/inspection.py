@@ -27,7 +27,7 @@ def inspect(
         table, doubts, raw, lines = read_for_inspection(
             data, options, Path(scratch), context, earlier
         )
-        obstacles, made = doubts or [*_refusal(table, options)], table.schema.roll_up
+        obstacles, made = doubts or [*_refusal(table, options, context)], table.schema.roll_up
         return Inspection(
             **dict(table.schema.summary()),
             warnings=obstacles + table.warnings,
@@ -38,15 +38,18 @@ def inspect(
         )
 
 
-def _refusal(table: Table, options: Options) -> Iterator[Notice]:
+def _refusal(table: Table, options: Options, context: Context) -> Iterator[Notice]:
     try:
-        _check(table, options)
+        _check(table, options, context)
     except PeakmixError as error:
         yield error.notice
 
 
-def _check(table: Table, options: Options) -> None:
+def _check(table: Table, options: Options, context: Context) -> None:
     schema = table.schema
+    for own in options.columns.values():
+        if own.encoder:
+            context.encoders.source_of(own.encoder)
     features, weights = features_of(schema.columns), weights_of(schema, table.blocks)
     counts = slice(None) if weights is None else weights > 0
     rows = distinct = schema.rows if weights is None else int((weights > 0).sum())

@@ -1,13 +1,11 @@
 """The last step of publishing: a preview of each example's text and media."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from peakmix.columns.base.column import written
 from peakmix.columns.base.embedded import Embedded, embedded_of
-from peakmix.errors import PeakmixError
 from peakmix.fitting.files import preview_name
 from peakmix.media.files import Opener
 from peakmix.profiles.members import Members
@@ -34,9 +32,8 @@ def write_previews(
 
     def write(example: tuple[Embedded, int, str]) -> None:
         column, row, cell = example
-        with suppress(PeakmixError):  # the job lists unusable files already
-            if content := column.preview(cell, open_file, limits):
-                (folder / preview_name(places[column.name], row)).write_bytes(content)
+        if content := column.preview(cell, open_file, limits):
+            (folder / preview_name(places[column.name], row)).write_bytes(content)
 
     if examples:
         folder.mkdir()

@@ -1,49 +1,41 @@
 """A zip with a table, media files or both. Nothing is extracted under a name that it gives."""
 
+import lzma
 import posixpath
 import re
 import stat
 import unicodedata
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
-import pyarrow as pa
+import charset_normalizer
 
 from peakmix.errors import PeakmixError, listed, quoted, too_large
-from peakmix.formats.encoding import match_encoding
+from peakmix.formats.mediums import START, medium_of, suffix_of
 from peakmix.options import ColumnType
 from peakmix.runtime.limits import Limits
 
-MEDIA_SUFFIXES: dict[ColumnType, list[str]] = {
-    "image": ["png", "jpg", "jpeg", "gif", "bmp", "webp", "tif", "tiff", "avif"],
-    "audio": ["wav", "mp3", "flac", "ogg", "oga", "opus", "m4a", "aac", "aif", "aiff"],
-    "video": ["mp4", "m4v", "mov", "mkv", "webm", "avi", "mpg", "mpeg"],
-}
-_KINDS = {suffix: kind for kind, suffixes in MEDIA_SUFFIXES.items() for suffix in suffixes}
+DAMAGE = EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
+"""What reading a damaged packed file raises."""
 _TABLE_SUFFIXES = {
-    "feather",
-    "dta",
-    "sav",
-    "sas7bdat",
-    "xpt",
-    "arff",
-    "csv",
-    "tsv",
-    "data",
-    "xlsx",
-    "xls",
-    "ods",
-    "parquet",
-    "jsonl",
-    "ndjson",
-}
+    "arff", "csv", "data", "dta", "feather", "jsonl", "ndjson", "ods", "parquet", "sas7bdat",
+    "sav", "tsv", "xls", "xlsx", "xpt",
+}  # fmt: skip
 _ESCAPE = re.compile(r"^/|^[a-z]:|(^|/)\.\.(/|$)", re.IGNORECASE)
-_BLOCK_ROWS = 10_000  # fewer than a table's, since a cell may hold a whole text file
+_READ = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA
+_NOT_READ = {9: "Deflate64", 93: "Zstandard", 95: "xz", 98: "PPMd"}  # by the zip's own numbers
+_CODE_PAGES = [
+    "cp437", "cp850", "cp852", "cp857", "cp866", "cp737", "cp862", "cp720", "cp874", "cp932",
+    "gb18030", "cp949", "cp950", "cp1252", "cp1251", "cp1250",
+]  # fmt: skip
+"""In which Windows writes names. A zip does not say which."""
+_UTF8, _LOCKED = 0x800, 0x1  # a member's flags
 
 
 class Archive:
@@ -61,16 +53,18 @@ class Archive:
             )
         # zipfile never yields more than a member declares, so this bounds what is read.
         limits.check_unpacked(sum(member.file_size for member in members))
-        named = {_checked_name(member): member for member in members}
+        page = _likely_page(list(filter(None, map(_legacy_name, members))))
+        named = {_checked_name(member, page): member for member in members}
         self._files = {
-            name: member
+            name: _readable(name, member)
             for name, member in sorted(named.items())
             if not member.is_dir() and not _is_clutter(name)
         }
-        self._by_folded = {name.casefold(): name for name in self._files}
-        self._by_base: dict[str, list[str]] = defaultdict(list)
-        for name in self._files:
-            self._by_base[posixpath.basename(name).casefold()].append(name)
+
+    @property
+    def names(self) -> list[str]:
+        """Of its files, in order."""
+        return list(self._files)
 
     @property
     def is_workbook(self) -> bool:
@@ -80,15 +74,47 @@ class Archive:
     @cached_property
     def table(self) -> str | None:
         """The one table, if there is any. Its cells name files from its own folder."""
-        tables = [name for name in self._files if _suffix(name) in _TABLE_SUFFIXES]
-        if not tables and len(self._files) == 1 and _suffix(next(iter(self._files))) not in _KINDS:
-            tables = list(self._files)
+        tables = [name for name in self._files if suffix_of(name) in _TABLE_SUFFIXES]
+        if not tables and len(self._files) == 1 and not self.media:
+            tables = self.names
         if len(tables) > 1:
             message = f"The zip holds several tables: {listed(tables)}. Keep one."
             raise PeakmixError("several_tables", message)
         return tables[0] if tables else None
 
-    def find(self, cell: str) -> str:
+    @cached_property
+    def media(self) -> dict[str, ColumnType]:
+        """Its images, sounds and clips, by name."""
+        others = (name for name in self._files if suffix_of(name) not in (*_TABLE_SUFFIXES, "txt"))
+        found = {name: medium_of(name, self._start(name)) for name in others}
+        return {name: medium for name, medium in found.items() if medium}
+
+    def _start(self, name: str) -> bytes:
+        with suppress(PeakmixError, *DAMAGE), self.open(name) as file:
+            return file.read(START)
+        return b""
+
+    def spellings(self, name: str) -> set[str]:
+        """What a table may call a member, folded: its name in each code page that it may be in."""
+        found = {name.casefold()}
+        for page in _CODE_PAGES if (legacy := _legacy_name(self._files[name])) else ():
+            with suppress(UnicodeError):
+                found.add(_normal(legacy.decode(page)).casefold())
+        return found
+
+    @cached_property
+    def _indexes(self) -> list[dict[str, set[str]]]:
+        """By whole path, by bare name, and by that without its suffix."""
+        indexes = [defaultdict[str, set[str]](set) for _ in range(3)]
+        for name in self._files:
+            for path in self.spellings(name):
+                base = posixpath.basename(path)
+                keys = path, base, posixpath.splitext(base)[0]
+                for index, key in zip(indexes, keys, strict=True):
+                    index[key].add(name)
+        return list(indexes)
+
+    def find(self, cell: str, by_stem: bool = True) -> str:
         """The member that a cell names."""
         name = _normal(cell)
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(self.table or ""), name))
@@ -97,69 +123,50 @@ class Archive:
         for candidate in (beside, name):
             if candidate in self._files:
                 return candidate
-        if found := self._by_folded.get(beside.casefold()):
-            return found
-        if len(namesakes := self._by_base.get(name.casefold(), [])) == 1:
-            return namesakes[0]
+        paths, bases, stems = self._indexes
+        for index, key in [(paths, beside), (bases, name), (stems, name)][: 2 + by_stem]:
+            if len(found := index.get(key.casefold(), ())) == 1:
+                return next(iter(found))
         raise PeakmixError("unusable_file", "the zip has no such file")
 
     def open(self, name: str) -> IO[bytes]:
         """A member, by the name that `find` or `table` gave."""
         try:
             return self._zip.open(self._files[name])
-        except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
-            message = f"{quoted(name)} cannot be unpacked; is the zip locked by a password?"
+        except (zipfile.BadZipFile, NotImplementedError) as error:
+            message = f"{quoted(name)} cannot be unpacked: {error}."
             raise PeakmixError("unreadable_file", message) from error
 
     def parts(self, word: str) -> Iterator[IO[bytes]]:
         """Those of a workbook that have this word in their name, as XML."""
         return (self.open(name) for name in self._files if name.startswith("xl/") and word in name)
 
-    def unclaimed(self) -> list[str]:
-        """Files that are neither media nor text."""
-        return [name for name in self._files if _suffix(name) not in (*_KINDS, "txt")]
-
-    def records_by_stem(self) -> Iterator[pa.RecordBatch]:
-        """With no table: files that share a stem form one record."""
-        kinds = {**_KINDS, "txt": "text"}
-        files = [(name, kinds[_suffix(name)]) for name in self._files if _suffix(name) in kinds]
-        if not files:
-            raise PeakmixError("empty_file", "The zip holds neither a table nor media files.")
-        records: dict[str, dict[str, str]] = defaultdict(dict)
-        for (name, kind), key in zip(files, _record_keys(files), strict=True):
-            records[key]["name"] = key
-            records[key][kind] = self._text(name) if kind == "text" else name
-        columns = ["name", *dict.fromkeys(kind for _, kind in files)]
-        table = pa.table({n: [row.get(n, "") for row in records.values()] for n in columns})
-        yield from table.to_batches(_BLOCK_ROWS)
-
-    def _text(self, name: str) -> str:
-        with self.open(name) as file:
-            return (match_encoding(file.read()) or ("", ""))[1]
-
-
-def _record_keys(files: list[tuple[str, ColumnType]]) -> list[str]:
-    """The shortest kind of name under which no two files of one kind collide."""
-    root = posixpath.commonpath([posixpath.dirname(name) for name, _ in files])
-    paths = [PurePosixPath(name).relative_to(root) for name, _ in files]
-    for keys in (
-        [path.stem for path in paths],
-        [str(path.with_suffix("")) for path in paths],
-    ):
-        if len(set(zip(keys, (kind for _, kind in files), strict=True))) == len(files):
-            return keys
-    return list(map(str, paths))
-
 
 def _normal(name: str) -> str:
     return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
-def _checked_name(member: zipfile.ZipInfo) -> str:
+def _legacy_name(member: zipfile.ZipInfo) -> bytes:
+    """The bytes of its name, unless they are UTF-8. macOS writes that without saying so."""
+    if member.flag_bits & _UTF8:
+        return b""
+    written = member.filename.encode("cp437")
+    return written * (written.decode(errors="ignore").encode() != written)
+
+
+def _likely_page(names: list[bytes]) -> str:
+    """Only the names that are shown depend on it: a cell finds its file in any code page."""
+    best = (
+        names and charset_normalizer.from_bytes(b" ".join(names), cp_isolation=_CODE_PAGES).best()
+    )
+    return best.encoding if best else "cp437"
+
+
+def _checked_name(member: zipfile.ZipInfo, page: str) -> str:
     name = member.filename
-    if not member.flag_bits & 0x800:  # macOS writes UTF-8 names without the flag that says so
+    if not member.flag_bits & _UTF8:
         with suppress(UnicodeError):
-            name = name.encode("cp437").decode()
+            name = name.encode("cp437").decode(page if _legacy_name(member) else "utf-8")
     name = _normal(name)
     if _ESCAPE.search(name):
         raise PeakmixError("unsafe_archive", f"The path {quoted(name)} leads outside the zip.")
@@ -168,10 +175,16 @@ def _checked_name(member: zipfile.ZipInfo) -> str:
     return posixpath.normpath(name)
 
 
+def _readable(name: str, member: zipfile.ZipInfo) -> zipfile.ZipInfo:
+    if member.flag_bits & _LOCKED:
+        cause = "is locked by a password. Zip it again without one"
+    elif (way := member.compress_type) not in _READ:
+        cause = f"is packed with {_NOT_READ.get(way, f'method {way}')}. Zip it again with Deflate"
+    else:
+        return member
+    raise PeakmixError("unreadable_file", f"In the zip, {quoted(name)} {cause}.")
+
+
 def _is_clutter(name: str) -> bool:
     parts = name.casefold().split("/")
     return any(part.startswith((".", "~$")) or part in ("__macosx", "thumbs.db") for part in parts)
-
-
-def _suffix(name: str) -> str:
-    return name.rpartition(".")[2].casefold()

@@ -6,21 +6,21 @@ import gzip
 import lzma
 import re
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from peakmix.errors import PeakmixError
-from peakmix.formats.archive import Archive
+from peakmix.formats.archive import DAMAGE, Archive
 from peakmix.formats.arff import read_arff
 from peakmix.formats.delimited import read_delimited
 from peakmix.formats.excel import check_extent, read_excel
 from peakmix.formats.feather import read_feather
 from peakmix.formats.frames import read_frame
 from peakmix.formats.jsons import read_json
+from peakmix.formats.linking import linked, records_by_stem
+from peakmix.formats.mediums import SUFFIXES
 from peakmix.formats.parquet import read_parquet
 from peakmix.formats.source import Source
 from peakmix.formats.statistical import read_sas, read_sas_transport, read_spss, read_stata
@@ -88,11 +88,13 @@ def open_source(data: Any, terms: Terms, scratch: Path) -> Source:
     if (archive := open_archive(path, limits)) is None or archive.is_workbook:
         return _open_table(path, terms)
     if archive.table is None:
-        source = Source("zip", archive.records_by_stem(), terms.given)
+        source = Source("zip", records_by_stem(archive), terms.given)
         source.declared = {"name": ("identifier", "file names"), "text": ("text", "text files")}
+        source.declared |= {each: (each, f"{each} files") for each in SUFFIXES}
     else:
         with archive.open(archive.table) as packed:
             source = _open_table(_unpack(packed, scratch, limits), terms)
+        source.blocks = linked(source, source.blocks)
     source.archive = archive
     return source
 
@@ -144,5 +146,5 @@ def _unpack(packed: IO[bytes], scratch: Path, limits: Limits) -> Path:
 def _damage_reported() -> Iterator[None]:
     try:
         yield
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except DAMAGE as error:
         raise PeakmixError("unreadable_file", f"The packed file is damaged: {error}.") from None

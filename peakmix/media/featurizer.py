@@ -2,22 +2,37 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self
+from itertools import chain
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from peakmix.errors import PeakmixError
 from peakmix.formats.cells import MISSING
+from peakmix.formats.mediums import files_in
 from peakmix.media.files import Opener
 from peakmix.options import Device
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.context import Context
-from peakmix.runtime.library import EncoderPin
+from peakmix.runtime.library import EncoderPin, refused_if_unfit
 from peakmix.runtime.limits import Limits
 from peakmix.runtime.stored import Stored
 from peakmix.runtime.threads import in_parallel
 
+Pooling = Literal["mean", "first"]
+"""Which of a text's tokens stand for it."""
 _BATCH = 192  # bounds the decoded media that are held at once
+_VERSION = 2
+_MOST_ITEMS = 100  # in one cell
+
+
+class Fault(NamedTuple):
+    """A file that cannot be used."""
+
+    place: int
+    """Of its cell."""
+    file: str
+    reason: str
 
 
 class Featurizer(Stored, frozen=True):
@@ -25,6 +40,12 @@ class Featurizer(Stored, frozen=True):
 
     width: int = 0
     encoder: EncoderPin | None = None
+    version: int = 1
+    """Of the decoding, so that a stored model sees a file as it always has."""
+
+    def items(self, cell: str) -> list[str]:
+        """The files that a cell holds, in an order that owes nothing to the cell's."""
+        return sorted(set(files_in(cell)))
 
     @abstractmethod
     def blank(self) -> Any:
@@ -39,31 +60,52 @@ class Featurizer(Stored, frozen=True):
         """A vector for each item."""
 
     def measured(self, context: Context, device: Device) -> Self:
-        """With `width` filled in."""
-        width = self.encode([self.blank()], context, device).shape[1]
-        return self.model_copy(update={"width": width})
+        """Ready for a new fit, with `width` filled in."""
+        new = self.model_copy(update={"version": _VERSION})
+        with refused_if_unfit(self.encoder):
+            width = new.encode([new.blank()], context, device).shape[1]
+        return new.model_copy(update={"width": width})
 
     def __call__(
         self, cells: Sequence[str], open_file: Opener, context: Context, device: Device
-    ) -> tuple[Floats, dict[str, str]]:
-        """A vector for each cell, NaN where there is none; and why each unusable cell is so."""
-        faults: dict[str, str] = {}
+    ) -> tuple[Floats, list[Fault]]:
+        """A vector for each cell, which is the mean of its files', or NaN if none can be used."""
+        held = {cell: self._held(cell) for cell in set(cells)}
+        usable = (items for items in held.values() if len(items) <= _MOST_ITEMS)
+        # Each distinct item once, the longest first, so that a batch holds texts of like length.
+        distinct = sorted(set(chain.from_iterable(usable)), key=lambda item: (-len(item), item))
+        vectors, reasons = self._encoded(distinct, open_file, context, device)
+        pooled, faults = np.full((len(cells), self.width), np.nan, np.float32), []
+        for at, cell in enumerate(cells):
+            if len(items := held[cell]) > _MOST_ITEMS:
+                faults.append(Fault(at, cell, f"it holds more than {_MOST_ITEMS} files"))
+                continue
+            faults += [Fault(at, item, reasons[item]) for item in items if item in reasons]
+            if own := [vectors[item] for item in items if item in vectors]:
+                pooled[at] = own[0] if len(own) == 1 else np.mean(own, axis=0)
+        return pooled, faults
 
-        def decode(cell: str) -> Any:
+    def _held(self, cell: str) -> list[str]:
+        return [] if len(cell) < 10 and cell.casefold() in MISSING else self.items(cell)
+
+    def _encoded(
+        self, items: list[str], open_file: Opener, context: Context, device: Device
+    ) -> tuple[dict[str, Floats], dict[str, str]]:
+        vectors: dict[str, Floats] = {}
+        reasons: dict[str, str] = {}
+
+        def decode(item: str) -> Any:
             try:
-                missing = len(cell) < 10 and cell.casefold() in MISSING
-                return None if missing else self.decode(cell, open_file, context.limits)
+                return self.decode(item, open_file, context.limits)
             except PeakmixError as error:
-                faults[cell] = error.message
+                reasons[item] = error.message
                 return None
 
-        # Each distinct cell once, the longest first, so that a batch holds texts of like length.
-        distinct = sorted(set(cells), key=lambda cell: (-len(cell), cell))
-        vectors = np.full((len(distinct), self.width), np.nan, np.float32)
-        for start in range(0, len(distinct), _BATCH):
-            decoded = dict(enumerate(in_parallel(decode, distinct[start : start + _BATCH]), start))
-            if present := [at for at, item in decoded.items() if item is not None]:
-                vectors[present] = self.encode([decoded[at] for at in present], context, device)
-            context.progress("embedding media", (start + len(decoded)) / len(distinct))
-        place = {cell: at for at, cell in enumerate(distinct)}
-        return vectors[[place[cell] for cell in cells]], faults
+        for start in range(0, len(items), _BATCH):
+            batch = items[start : start + _BATCH]
+            pairs = zip(batch, in_parallel(decode, batch), strict=True)
+            if decoded := {item: each for item, each in pairs if each is not None}:
+                found = self.encode(list(decoded.values()), context, device)
+                vectors.update(zip(decoded, found, strict=True))
+            context.progress("embedding media", (start + len(batch)) / len(items))
+        return vectors, reasons

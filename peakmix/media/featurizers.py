@@ -1,18 +1,19 @@
 """A featurizer for each medium. Decoders and encoders are optional packages, imported on use."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from peakmix.errors import PeakmixError
-from peakmix.media.featurizer import Featurizer
-from peakmix.media.files import Opener
+from peakmix.media.featurizer import Featurizer, Pooling
+from peakmix.media.files import Opener, unusable
 from peakmix.media.tfidf import Tfidf
 from peakmix.options import Device
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.context import Context
+from peakmix.runtime.library import EncoderPin
 from peakmix.runtime.limits import Limits
 
 if TYPE_CHECKING:
@@ -27,6 +28,21 @@ class Texts(Featurizer, frozen=True):
 
     kind: Literal["text"] = "text"
     tfidf: Tfidf | None = None
+    window: int = 256
+    """How many tokens the encoder reads at once."""
+    pooling: Pooling = "mean"
+
+    @classmethod
+    def by(cls, pin: EncoderPin, context: Context) -> Self:
+        """Read as the encoder's own files say."""
+        from peakmix.media.pretrained import text_habits
+
+        window, pooling = text_habits(context.encoders.folder(pin))
+        return cls(encoder=pin, window=window, pooling=pooling)
+
+    def items(self, cell: str) -> list[str]:
+        """A text is one."""
+        return [cell]
 
     def blank(self) -> Any:
         """One letter."""
@@ -43,12 +59,22 @@ class Texts(Featurizer, frozen=True):
         from peakmix.media.pretrained import encode_texts
 
         assert self.encoder
-        return encode_texts(context.encoders.folder(self.encoder), decoded, device)
+        folder = context.encoders.folder(self.encoder)
+        return encode_texts(folder, decoded, device, self.window, self.pooling)
 
 
 class _Visual(Featurizer, frozen=True):
     side: int = 168
     """Of the square that an encoder sees. At 112, photographs cluster far worse."""
+
+    @classmethod
+    def by(cls, pin: EncoderPin | None, context: Context) -> Self:
+        """At a size that the encoder takes, if there is one."""
+        if not pin:
+            return cls()
+        from peakmix.media.pretrained import image_side
+
+        return cls(encoder=pin, side=image_side(context.encoders.folder(pin)))
 
     @property
     def _decoded_side(self) -> int:
@@ -79,9 +105,9 @@ class Pictures(_Visual, frozen=True):
 
     def still(self, data: bytes, side: int, limits: Limits) -> "Image":
         """The picture itself."""
-        from peakmix.media.decode import decode_image
+        from peakmix.media.images import decode_image
 
-        return decode_image(data, side, limits)
+        return decode_image(data, side, limits, stretch=self.version > 1)
 
     def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
         """No larger than is needed."""
@@ -105,16 +131,16 @@ class Clips(_Visual, frozen=True):
 
     def still(self, data: bytes, side: int, limits: Limits) -> "Image":
         """One frame."""
-        from peakmix.media.decode import decode_frames
+        from peakmix.media.streams import decode_frames
 
         return decode_frames(data, 1, side, limits)[0]
 
     def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
         """Frames at even steps."""
-        from peakmix.media.decode import decode_frames
         from peakmix.media.signals import FRAMES
+        from peakmix.media.streams import decode_frames
 
-        return decode_frames(open_file(cell), FRAMES, self._decoded_side, limits)
+        return decode_frames(open_file(cell), FRAMES, self._decoded_side, limits, self.version > 1)
 
     def encode(self, decoded: list[Any], context: Context, device: Device) -> Floats:
         """Looks, and then motion."""
@@ -135,8 +161,8 @@ class _Audible(Featurizer, frozen=True):
 
     def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
         """The features already, since the samples of a whole batch would fill memory."""
-        from peakmix.media.decode import decode_audio, unusable
         from peakmix.media.signals import audio_features
+        from peakmix.media.streams import decode_audio
 
         samples = decode_audio(open_file(cell), limits)
         if samples is None or not len(samples):

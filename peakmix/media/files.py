@@ -2,14 +2,24 @@
 
 import base64
 import binascii
-import zipfile
-import zlib
 from collections.abc import Callable
 
 from peakmix.errors import PeakmixError
-from peakmix.formats.archive import Archive
+from peakmix.formats.archive import DAMAGE, Archive
+from peakmix.runtime.limits import Limits
 
 Opener = Callable[[str], bytes]
+
+
+def unusable(reason: str) -> PeakmixError:
+    """The refusal of one file. `reason` reads on from the file's name."""
+    return PeakmixError("unusable_file", reason)
+
+
+def check_pixels(width: int, height: int, limits: Limits) -> None:
+    """Of a picture or a frame, before it is decoded."""
+    if width * height > (most := limits.max_image_pixels):
+        raise unusable(f"it is {width} x {height} pixels; the limit is {most:,} in all")
 
 
 def read_cell(archive: Archive | None, cell: str) -> bytes:
@@ -21,13 +31,11 @@ def read_cell(archive: Archive | None, cell: str) -> bytes:
                 return base64.b64decode(payload)
         except (binascii.Error, ValueError):
             pass
-        raise PeakmixError("unusable_file", "its data: URI is not in base64")
+        raise unusable("its data: URI is not in base64")
     if archive is None:
-        raise PeakmixError(
-            "unusable_file", "it is not a data: URI; paths and URLs are never opened"
-        )
+        raise unusable("it is not a data: URI; paths and URLs are never opened")
     try:
         with archive.open(archive.find(cell)) as file:
             return file.read()
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise PeakmixError("unusable_file", "its copy in the zip is damaged") from None
+    except DAMAGE:
+        raise unusable("its copy in the zip is damaged") from None

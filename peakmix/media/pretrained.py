@@ -12,25 +12,34 @@ import transformers
 from PIL import Image
 from tokenizers import Tokenizer
 
+from peakmix.media.featurizer import Pooling
 from peakmix.media.signals import pixels, unit
 from peakmix.options import Device
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.devices import choose_device, linear, own_modes
-from peakmix.runtime.library import unavailable
+from peakmix.runtime.library import POOLING, WINDOW, unavailable
 
-_WINDOW = 256  # tokens: the most that the default encoder was trained on
+_WINDOW = 256  # tokens: the most that the English encoder was trained on; more cost their square
+_FREE_SIDE = 168  # for an encoder that takes any size; at 112, photographs cluster far worse
 _BATCH_TOKENS, _BATCH_IMAGES = 1024, 8  # small enough for a CPU's cache
 
 
 @lru_cache(maxsize=4)
 def _load(folder: Path, device: torch.device) -> Any:
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()  # it lists the heads that are not used
     try:
-        model = transformers.AutoModel.from_pretrained(
-            folder, local_files_only=True, use_safetensors=True, dtype=torch.float32
+        model, report = transformers.AutoModel.from_pretrained(
+            folder,
+            local_files_only=True,
+            use_safetensors=True,
+            dtype=torch.float32,
+            output_loading_info=True,
         )
     except (OSError, ValueError) as error:
         raise unavailable(folder.name, error) from error
+    if any(key.startswith("pooler") for key in report["missing_keys"]):
+        model.pooler = None  # as in a ViT that classifies: its weights would be random
     model.to(device).eval()
     for layer in model.modules():
         if isinstance(layer, torch.nn.Linear):
@@ -46,29 +55,64 @@ def _tokenizer(folder: Path) -> Tokenizer:
     return tokenizer
 
 
+def _settings(folder: Path, name: str) -> dict[str, Any]:
+    return dict(json.loads(path.read_text())) if (path := folder / name).exists() else {}
+
+
+def text_habits(folder: Path) -> tuple[int, Pooling]:
+    """How many tokens a text encoder was trained on, and which of them sum up a text."""
+    config = _settings(folder, "config.json")
+    positions = config.get("text_config", config).get("max_position_embeddings", _WINDOW)
+    window = min(_WINDOW, positions, _settings(folder, WINDOW).get("max_seq_length") or _WINDOW)
+    return window, "first" if _settings(folder, POOLING).get("pooling_mode_cls_token") else "mean"
+
+
+def image_side(folder: Path) -> int:
+    """DINOv2 takes any size, and others the one that they were trained on."""
+    config = _settings(folder, "config.json")
+    if config.get("model_type") == "dinov2":
+        return _FREE_SIDE
+    return int(config.get("vision_config", config).get("image_size", 224))
+
+
 @own_modes()
 @torch.inference_mode()
-def encode_texts(folder: Path, texts: Sequence[str], wanted: Device) -> Floats:
-    """The mean over all tokens. A long text is read one window after another."""
+def encode_texts(
+    folder: Path,
+    texts: Sequence[str],
+    wanted: Device,
+    window: int = _WINDOW,
+    pooling: Pooling = "mean",
+) -> Floats:
+    """A long text is read one window after another, and each counts by its length."""
     device = choose_device(wanted)
     model, tokenizer = _load(folder, device), _tokenizer(folder)
     windows = [
-        (at, [ids[0], *ids[start : min(start + _WINDOW - 2, len(ids) - 1)], ids[-1]])
+        (at, [ids[0], *ids[start : min(start + window - 2, len(ids) - 1)], ids[-1]])
         for at, ids in enumerate(encoding.ids for encoding in tokenizer.encode_batch(list(texts)))
-        for start in range(1, max(2, len(ids) - 1), _WINDOW - 2)
+        for start in range(1, max(2, len(ids) - 1), window - 2)
     ]
-    windows.sort(key=lambda window: -len(window[1]))  # alike lengths waste little on padding
-    total = np.zeros((len(texts), model.config.hidden_size), np.float32)
+    windows.sort(key=lambda each: -len(each[1]))  # alike lengths waste little on padding
+    owners, sums = [at for at, _ in windows], []
     while windows:
         longest = len(windows[0][1])
         batch, windows = windows[: _BATCH_TOKENS // longest], windows[_BATCH_TOKENS // longest :]
         padded = torch.tensor(
             [ids + [-1] * (longest - len(ids)) for _, ids in batch], device=device
         )
-        mask = padded >= 0
-        tokens = model(input_ids=padded.clamp(min=0), attention_mask=mask.long()).last_hidden_state
-        np.add.at(total, [at for at, _ in batch], (tokens * mask[..., None]).sum(1).cpu().numpy())
+        sums.append(_summed(model, padded, pooling).cpu().numpy())
+    total = np.zeros((len(texts), sums[0].shape[1]), np.float32)
+    np.add.at(total, owners, np.vstack(sums))
     return unit(total)
+
+
+def _summed(model: Any, padded: torch.Tensor, pooling: Pooling) -> Any:
+    mask = padded >= 0
+    given = {"input_ids": padded.clamp(min=0), "attention_mask": mask.long()}
+    if hasattr(model, "get_text_features"):  # one of two towers, as in CLIP
+        return model.get_text_features(**given).pooler_output * mask.sum(1, keepdim=True)
+    tokens = model(**given).last_hidden_state
+    return ((tokens[:, :1] if pooling == "first" else tokens) * mask[..., None]).sum(1)
 
 
 @own_modes()
@@ -77,11 +121,13 @@ def encode_images(folder: Path, images: Sequence[Image.Image], side: int, wanted
     """The encoder's pooled output for each image, resized to a square of `side`."""
     device = choose_device(wanted)
     model = _load(folder, device)
-    scaling = json.loads((folder / "preprocessor_config.json").read_text())
+    scaling = _settings(folder, "preprocessor_config.json")
     mean, deviation = (np.array(scaling[key], np.float32) for key in ("image_mean", "image_std"))
     parts = []
     for start in range(0, len(images), _BATCH_IMAGES):
         batch = np.array([pixels(image, side) for image in images[start : start + _BATCH_IMAGES]])
         scaled = torch.from_numpy((batch - mean) / deviation).permute(0, 3, 1, 2).to(device)
-        parts.append(model(pixel_values=scaled).pooler_output.flatten(1).cpu().numpy())
+        seen = getattr(model, "get_image_features", model)(pixel_values=scaled)
+        pooled = seen.last_hidden_state[:, 0] if seen.pooler_output is None else seen.pooler_output
+        parts.append(pooled.flatten(1).cpu().numpy())
     return unit(np.vstack(parts))

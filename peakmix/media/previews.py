@@ -5,6 +5,7 @@ import wave
 
 import numpy as np
 
+from peakmix.media.files import unusable
 from peakmix.runtime.limits import Limits
 
 _SIDE, _SECONDS, _FRAMES = 96, 10, 12  # enough to tell what it is, and small enough for a card
@@ -12,7 +13,7 @@ _SIDE, _SECONDS, _FRAMES = 96, 10, 12  # enough to tell what it is, and small en
 
 def thumbnail(data: bytes, limits: Limits) -> bytes:
     """A picture, as a small JPEG."""
-    from peakmix.media.decode import decode_image
+    from peakmix.media.images import decode_image
 
     decode_image(data, _SIDE, limits).save(out := io.BytesIO(), "JPEG", quality=85)
     return out.getvalue()
@@ -20,7 +21,7 @@ def thumbnail(data: bytes, limits: Limits) -> bytes:
 
 def short_sound(data: bytes, limits: Limits) -> bytes:
     """The first seconds of a sound, as WAV."""
-    from peakmix.media.decode import SAMPLE_RATE, decode_audio, unusable
+    from peakmix.media.streams import SAMPLE_RATE, decode_audio
 
     if (samples := decode_audio(data, limits, _SECONDS)) is None:
         raise unusable("it has no sound")
@@ -34,7 +35,7 @@ def short_clip(data: bytes, limits: Limits) -> bytes:
     """A silent digest of the whole clip."""
     import av
 
-    from peakmix.media.decode import decode_frames
+    from peakmix.media.streams import decode_frames
 
     frames = decode_frames(data, _FRAMES, _SIDE, limits)
     with av.open(out := io.BytesIO(), "w", format="webm") as container:

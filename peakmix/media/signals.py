@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft
 
-from peakmix.media.decode import SAMPLE_RATE
+from peakmix.media.streams import SAMPLE_RATE
 from peakmix.runtime.arrays import Floats
 
 # Stored models rely on every figure here, so a change is a change of format.

@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from peakmix.formats.cells import fold
+from peakmix.media.language import is_letter, units_of
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
 
-# Chinese, Japanese and Thai have no spaces, so each pair of their characters is a term.
-UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_TERM = re.compile(f"(?=([{UNSPACED}]{{2}}))|([^\\W_{UNSPACED}]{{2,}})")
+_FIRST_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_FIRST_TERM = re.compile(f"(?=([{_FIRST_UNSPACED}]{{2}}))|([^\\W_{_FIRST_UNSPACED}]{{2,}})")
 _MOST_TERMS, _TOPICS = 20_000, 64  # bounds the model at 5 MB; the fit keeps 32 components anyway
 
 
@@ -24,10 +25,12 @@ class Tfidf(Stored, frozen=True):
     terms: list[str]
     rarity: Array
     topics: Array
+    version: int = 1
+    """The first cut words at their vowel marks."""
 
     @cached_property
     def _weigher(self) -> Any:
-        weigher = _vectorizer(self.terms)
+        weigher = _vectorizer(self.terms, _terms if self.version > 1 else _first_terms)
         weigher.idf_ = self.rarity
         return weigher
 
@@ -46,16 +49,23 @@ def fit_tfidf(texts: Sequence[str]) -> Tfidf:
     spread = Counter(term for text in texts for term in set(_terms(text)))
     shared = [term for term, n in spread.items() if n > 1 and term not in ENGLISH_STOP_WORDS]
     terms = sorted(shared or spread or [""], key=lambda term: (-spread[term], term))[:_MOST_TERMS]
-    matrix = (weigher := _vectorizer(terms)).fit_transform(texts)
+    matrix = (weigher := _vectorizer(terms, _terms)).fit_transform(texts)
     topics = randomized_svd(matrix, min(_TOPICS, *matrix.shape), random_state=0)[2]
-    return Tfidf(terms=terms, rarity=weigher.idf_, topics=topics.T.astype(np.float32))
+    return Tfidf(terms=terms, rarity=weigher.idf_, topics=topics.T.astype(np.float32), version=2)
 
 
-def _vectorizer(terms: list[str]) -> Any:
+def _vectorizer(terms: list[str], analyzer: Callable[[str], list[str]]) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    return TfidfVectorizer(analyzer=_terms, vocabulary=terms, sublinear_tf=True)
+    return TfidfVectorizer(analyzer=analyzer, vocabulary=terms, sublinear_tf=True)
 
 
 def _terms(text: str) -> list[str]:
-    return [pair or word for pair, word in _TERM.findall(fold(text))]
+    """Words; and in an unspaced script, each pair of letters."""
+    units = units_of(text)
+    pairs = (a + b for a, b in pairwise(units) if is_letter(a) and is_letter(b))
+    return [*(unit for unit in units if len(unit) > 1 and not is_letter(unit)), *pairs]
+
+
+def _first_terms(text: str) -> list[str]:
+    return [pair or word for pair, word in _FIRST_TERM.findall(fold(text))]

@@ -28,6 +28,8 @@ class Survey(Stored, frozen=True):
 
     learned: Embedding | None = None
     """The autoencoder's space, which serves any k that `levels` lacks."""
+    fine: Embedding | None = None
+    """Of text and media: the space that serves a large k."""
     layout: Layout = "groups"
     views: list[Grouping] = []
     """Different groupings, the best first. A view's id is its place here."""

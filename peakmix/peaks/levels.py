@@ -32,6 +32,12 @@ class Choice:
     """Whether every cluster stands well apart."""
 
 
+def tree_for(space: Space, k: int | None, by_links: bool = False) -> Tree:
+    """With basins enough for `k` clusters. Links alone need larger basins."""
+    basins = min(_BASINS, len(space) // (6 if by_links else 3))
+    return grow_tree(space, max(basins, 2 * (k or 1)), by_links)
+
+
 def choose_level(
     space: Space, k: int | None, shapes: bool = False, most: int = MOST_FOUND
 ) -> Choice:
@@ -39,17 +45,12 @@ def choose_level(
 
     With `shapes`, clusters may be curved.
     """
-
-    def grow(rows_per_basin: int, by_links: bool) -> Tree:
-        basins = max(min(_BASINS, len(space) // rows_per_basin), 2 * (k or 1))
-        return grow_tree(space, basins, by_links)
-
-    tree = grow(3, by_links=False)
+    tree = tree_for(space, k)
     if len(tree.groups) == 1 or k == 1:
         return Choice(np.zeros(len(space), np.intp), {})
     choice = _choose_by_score(space, tree, k and min(k, len(tree.groups)), most)
     if shapes:
-        linked = grow(6, by_links=True)
+        linked = tree_for(space, k, by_links=True)
         by_gap = _choose_by_gap(linked, k and min(k, len(linked.groups)))
         # Small round groups can hide from a graph whose neighbourhoods are nearly their size.
         if by_gap and not (choice.clear and not k and choice.labels.max() > by_gap.labels.max()):
@@ -68,30 +69,43 @@ def _choose_by_gap(tree: Tree, k: int | None) -> Choice | None:
         return None
     level = k or max(gaps, key=gaps.__getitem__)
     scores = {level: max(0.0, 1 - 1 / gap) for level, gap in gaps.items()}
-    return Choice(_with_k([renumbered(tree.smoothed(level))], tree, k)[0], scores)
+    return Choice(with_k([renumbered(tree.smoothed(level))], tree, k)[0], scores)
 
 
 def _choose_by_score(space: Space, tree: Tree, k: int | None, most: int) -> Choice:
     """Polish the best levels in three ways, and take the partition that the best agree with."""
     silhouettes = Silhouettes(space, tree.basins)
-    scores, clear = _survey_levels(tree, silhouettes, most)
+    scores, clear = survey_levels(tree, silhouettes, most)
     levels = [k] if k else sorted(scores, key=lambda level: -scores[level])[:_SHORTLIST]
-    if clear and not k:
-        # Where every cluster stands apart, uneven sizes are no fault. Only a finer level that is
-        # nearly as compact may stand instead.
-        finest = max(level for level in clear if clear[level] >= 0.95 * max(clear.values()))
-        if finest >= levels[0] or silhouettes(tree.labels(levels[0]))[0] < _RIVAL * clear[finest]:
-            levels = [finest]
-    found = _with_k([each for level in levels for each in _polished(space, tree, level)], tree, k)
-    merit = np.array([_score(silhouettes(each)[0], each, tree.neighbors) for each in found])
-    votes = (merit / merit.max()) ** _SHARPNESS
+    if not k and (plain := plain_level(tree, silhouettes, clear, levels[0])):
+        levels = [plain]
+    found = with_k([each for level in levels for each in _polished(space, tree, level)], tree, k)
+    merit = [_score(silhouettes(each)[0], each, tree.neighbors) for each in found]
+    return Choice(most_agreed(found, merit, silhouettes), scores, levels[0] in clear)
+
+
+def plain_level(tree: Tree, silhouettes: Silhouettes, clear: dict[int, float], best: int) -> int:
+    """The level at which every cluster stands apart, so that uneven sizes are no fault; or 0.
+
+    The `best` level may stand instead only if it is finer, and nearly as compact.
+    """
+    if not clear:
+        return 0
+    finest = max(level for level in clear if clear[level] >= 0.95 * max(clear.values()))
+    rivalled = finest < best and silhouettes(tree.labels(best))[0] >= _RIVAL * clear[finest]
+    return 0 if rivalled else finest
+
+
+def most_agreed(found: list[Indexes], merit: list[float], silhouettes: Silhouettes) -> Indexes:
+    """The partition that those of most merit agree with."""
+    votes = (np.array(merit) / max(merit)) ** _SHARPNESS
     few = [labels[silhouettes.probes] for labels in found]
     voters = [(vote, labels) for vote, labels in zip(votes, few, strict=True) if vote > 0.01]
     support = [sum(vote * agreement(own, labels) for vote, labels in voters) for own in few]
-    return Choice(found[int(np.argmax(support + 1e-6 * votes))], scores, levels[0] in clear)
+    return found[int(np.argmax(support + 1e-6 * votes))]
 
 
-def _survey_levels(
+def survey_levels(
     tree: Tree, silhouettes: Silhouettes, most: int
 ) -> tuple[dict[int, float], dict[int, float]]:
     """Each level's score, and the silhouettes of the levels that are clear."""
@@ -114,7 +128,7 @@ def _polished(space: Space, tree: Tree, level: int) -> list[Indexes]:
     return [renumbered(tree.smoothed(level)), means, by_own_shapes(space.points, means)]
 
 
-def _with_k(found: list[Indexes], tree: Tree, k: int | None) -> list[Indexes]:
+def with_k(found: list[Indexes], tree: Tree, k: int | None) -> list[Indexes]:
     """Polishing can empty a cluster, which will not do when k was given."""
     return [labels for labels in found if not k or labels.max() + 1 == k] or [tree.labels(k or 1)]
 
@@ -130,6 +144,10 @@ def cohesion(labels: Indexes, neighbors: Indexes) -> tuple[float, float]:
 def _score(silhouette: float, labels: Indexes, neighbors: Indexes) -> float:
     """Compact clusters, cut where few neighbours are parted, and of comparable sizes."""
     modularity, held = cohesion(labels, neighbors)
+    return float(max(silhouette, 1e-6) * modularity**0.5 * held**2 * evenness(labels))
+
+
+def evenness(labels: Indexes) -> float:
+    """1 for clusters of equal size, and less the more they differ."""
     shares = np.bincount(labels) / len(labels)
-    evenness = 1 / (shares @ shares) / len(shares)
-    return float(max(silhouette, 1e-6) * modularity**0.5 * held**2 * evenness)
+    return float(1 / (shares @ shares) / len(shares))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from peakmix.columns.base.clues import Clues
 from peakmix.columns.base.column import Column
 from peakmix.columns.base.conventions import Conventions
+from peakmix.columns.base.embedded import embedded_of
 from peakmix.columns.base.scalar import scalars_of
 from peakmix.columns.registry import TYPES, recognize, serving
 from peakmix.errors import Notice, PeakmixError, quoted
@@ -51,6 +52,9 @@ def decide(raw: RawTable, options: Options, earlier: Sequence[Column] = ()) -> D
     decision = Decision()
     for clues, kind, reason in typed:
         column, doubt = _settled(clues, kind, reason, conventions, before.get(clues.name))
+        if clues.given.encoder and not embedded_of([column]):
+            message = f"Column {quoted(clues.name)} is no text or media, and takes no `encoder`."
+            raise PeakmixError("invalid_options", message)
         role, reason = _role(column, clues, options, before)
         decision.columns.append(column.changed(role=role, reason=reason))
         if doubt and clues.name not in options.ignore:
@@ -134,7 +138,7 @@ def _role(
     if (options.use or before) and not named:
         shown = column.summarisable and not column.held_back
         return ("describe", f"described, but {_NOT_NAMED}") if shown else ("unused", _NOT_NAMED)
-    if column.held_back and not (clues.given.type or named):
+    if column.held_back and not (clues.given.type or clues.given.encoder or named):
         return "unused", column.held_back
     return "feature", column.reason
 

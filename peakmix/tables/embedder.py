@@ -5,18 +5,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
 
+import numpy as np
+
 from peakmix.columns.base.column import UNREADABLE, Column
 from peakmix.columns.base.embedded import Material, embedded_of
 from peakmix.errors import Notice, PeakmixError, listed, quoted
 from peakmix.formats.archive import Archive
+from peakmix.formats.linking import strangers
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.files import read_cell
-from peakmix.options import Device, Options
+from peakmix.options import ColumnOptions, Device, Options
 from peakmix.results.table import UnusableFile
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.context import Context
 from peakmix.tables.raw import RawTable
 
+_PACKAGES = "PIL", "av", "pillow_heif", "py3langid", "transformers"
 _MOST_LISTED = 1000  # the list is stored with the job
 
 
@@ -40,7 +44,7 @@ class Embedder:
     ) -> "Embedder":
         """In a zip with no table, a file of an unknown kind belongs to no record."""
         embedder = cls(featurizers, archive := raw.source.archive, raw.rows, context, device)
-        for name in archive.unclaimed() if archive and raw.source.format == "zip" else ():
+        for name in strangers(archive) if archive and raw.source.format == "zip" else ():
             embedder._list(0, "", name, "it is not a known kind of media")
         return embedder
 
@@ -54,10 +58,11 @@ class Embedder:
         self._done += len(cells)
         context = self.context.within(start / total, self._done / total)
         vectors, faults = self.featurizers[name](cells, self.open_file, context, self.device)
-        for at, (row, cell) in enumerate(zip(numbers, cells, strict=True)):
-            if cell in faults:
+        rows = list(numbers)
+        for at, file, reason in faults:
+            if np.isnan(vectors[at, 0]):
                 vectors[at] = UNREADABLE
-                self._list(int(row), name, cell[:200], faults[cell])
+            self._list(int(rows[at]), name, file[:200], reason)
         return vectors
 
     def _list(self, row: int, column: str, file: str, reason: str) -> None:
@@ -77,13 +82,16 @@ def plan_featurizers(
 ) -> dict[str, Featurizer]:
     """Let each text or media column choose how it is embedded."""
     columns = embedded_of(features)
-    if columns and not all(map(find_spec, ("PIL", "av", "transformers"))):
+    if columns and not all(map(find_spec, _PACKAGES)):
         message = "Text and media need the `media` extra: pip install '.[media]' in the checkout."
         raise PeakmixError("media_not_installed", message)
     open_file, pretrained = partial(read_cell, raw.source.archive), options.features == "pretrained"
-    return {
-        column.name: column.featurizer(
-            Material(partial(raw.some_cells, column.name), open_file, pretrained, context)
-        ).measured(context, options.device)
-        for column in columns
-    }
+    planned = {}
+    for column in columns:
+        wanted = options.columns.get(column.name, ColumnOptions()).encoder
+        chosen = context.encoders.pin_allowed(wanted) if wanted else None
+        material = Material(
+            partial(raw.some_cells, column.given_as), open_file, pretrained, chosen, context
+        )
+        planned[column.name] = column.featurizer(material).measured(context, options.device)
+    return planned

@@ -87,7 +87,7 @@ def read_for_fit(
     raw, columns, rest = studied.raw, studied.decision.columns, context.within(0.3, 1)
     if doubts := studied.decision.doubts:
         raise PeakmixError(doubts[0].code, " ".join(doubt.message for doubt in doubts[:3]))
-    features, featurizers = features_of(columns), _inherited(columns, earlier)
+    features, featurizers = features_of(columns), _inherited(columns, options, earlier)
     unplanned = [column for column in features if column.name not in featurizers]
     featurizers |= plan_featurizers(raw, unplanned, options, rest)
     table = _typed(studied, columns, Embedder.of(raw, featurizers, rest, options.device), folder)
@@ -148,13 +148,20 @@ def _roll_up(
     return _Studied(rows, replace(of_rows, doubts=decision.doubts), recipe, raw)
 
 
-def _inherited(columns: Sequence[Column], earlier: Precedent | None) -> dict[str, Featurizer]:
+def _inherited(
+    columns: Sequence[Column], options: Options, earlier: Precedent | None
+) -> dict[str, Featurizer]:
     """Vectors can be compared only if they are made in the same way."""
     if not earlier:
         return {}
     same = {(column.name, column.type) for column in columns if column.used}
-    kept = (c.name for c in earlier.schema.columns if (c.name, c.type) in same)
-    return {name: earlier.featurizers[name] for name in kept if name in earlier.featurizers}
+    kept = {c.name for c in earlier.schema.columns if (c.name, c.type) in same}
+    wanted = {name: own.encoder for name, own in options.columns.items() if own.encoder}
+    return {
+        name: each
+        for name, each in earlier.featurizers.items()
+        if name in kept and wanted.get(name) in (None, each.encoder and each.encoder.name)
+    }
 
 
 def _typed(studied: _Studied, wanted: Sequence[Column], embedder: Embedder, folder: Path) -> Table:

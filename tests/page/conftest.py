@@ -1,14 +1,11 @@
 """A real browser at a phone's width. `pytest tests/page --browser firefox` uses the other one."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.servers import program
 
 PHONE = 375
-BLOCKED = re.compile(r"^(?!.*favicon).*Security.Policy")  # Firefox asks for an icon by itself
 expect.set_options(timeout=60_000)
 
 
@@ -20,6 +17,7 @@ def browser(pytestconfig, tmp_path_factory):
             channel="moz-firefox" if name == "firefox" else None,
             executable_path=program(name),
             downloads_path=downloads,
+            firefox_user_prefs={"browser.download.alwaysOpenPanel": False},  # it takes the keys
         )
         browser.downloads = downloads
         yield browser
@@ -31,7 +29,7 @@ def page(browser):
     page = browser.new_page(viewport={"width": PHONE, "height": 800})
     page.set_default_timeout(60_000)
     faults = []
-    page.on("console", lambda said: BLOCKED.search(said.text) and faults.append(said.text))
+    page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("dialog", lambda dialog: dialog.accept())
     page.on(
@@ -41,5 +39,5 @@ def page(browser):
     yield page
     width = page.evaluate("document.documentElement.scrollWidth")
     page.close()
-    assert faults == []
+    assert [each for each in faults if "favicon.ico" not in each] == []  # Firefox asks by itself
     assert width <= PHONE

@@ -55,9 +55,10 @@ def downloaded(page, name):
         download.value.save_as(path := folder / download.value.suggested_filename)
         return path
     press(page, name)
-    until(lambda: len(new := set(folder.iterdir()) - before) == 1 and is_whole(*new))
-    return (set(folder.iterdir()) - before).pop()
 
+    def saved():
+        page.wait_for_timeout(50)
+        new = set(folder.iterdir()) - before
+        return not list(folder.glob("*.part")) and next((p for p in new if p.stat().st_size), None)
 
-def is_whole(path):
-    return path.suffix != ".part" and path.stat().st_size > 0
+    return until(saved)

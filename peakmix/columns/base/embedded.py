@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,15 +15,15 @@ from peakmix.columns.base.column import Column, Embed, written
 from peakmix.columns.base.evidence import Sign
 from peakmix.columns.base.modality import Modality, as_lists
 from peakmix.errors import PeakmixError
-from peakmix.formats.archive import MEDIA_SUFFIXES
 from peakmix.formats.cells import Cells, spell
+from peakmix.formats.mediums import SUFFIXES, files_in
 from peakmix.media.featurizer import Featurizer
 from peakmix.media.featurizers import Clips, Pictures
 from peakmix.media.files import Opener
 from peakmix.options import ColumnType
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.context import Context
-from peakmix.runtime.library import EncoderPin
+from peakmix.runtime.library import EncoderKind, EncoderPin
 from peakmix.runtime.limits import Limits
 
 _PROBED_FILES = 16  # a column's files come from one source, so a few speak for all
@@ -37,7 +38,13 @@ class Material:
     """Gives up to so many of the column's cells, whatever the order of the rows."""
     open_file: Opener
     pretrained: bool
+    chosen: EncoderPin | None
+    """The encoder that the options name."""
     context: Context
+
+    def encoder(self, kind: EncoderKind) -> EncoderPin | None:
+        """The chosen one, or else the usual one of this kind; None for raw features."""
+        return self.chosen or (self.context.encoders.pin(kind) if self.pretrained else None)
 
 
 class Embedded(Modality, frozen=True):
@@ -56,7 +63,8 @@ class Embedded(Modality, frozen=True):
 
     def parse_objects(self, cells: list[Any], embed: Embed) -> Floats:
         """By the model's featurizer."""
-        return embed(self.name, [spell(cell).strip() for cell in cells])
+        plain = (cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells)
+        return embed(self.name, [spell(cell).strip() for cell in plain])
 
     def typed(self, raw: pa.Array, embed: Embed) -> dict[str, pa.Array]:
         """The cells as written, and their vectors."""
@@ -65,7 +73,7 @@ class Embedded(Modality, frozen=True):
 
 
 class Media(Embedded, frozen=True):
-    """A cell names a file in the zip, or holds one as a `data:` URI."""
+    """A cell names files in the zip, or holds them as `data:` URIs."""
 
     medium: ClassVar[ColumnType]
 
@@ -78,6 +86,17 @@ class Media(Embedded, frozen=True):
             return f"{cls.medium} files"
         return None
 
+    @abstractmethod
+    def small_copy(self, data: bytes, limits: Limits) -> bytes:
+        """Of one file, in the `preview_type`."""
+
+    def preview(self, cell: str, open_file: Opener | None, limits: Limits) -> bytes | None:
+        """Of its first file that can be used."""
+        for name in files_in(cell) if open_file else ():
+            with suppress(PeakmixError):  # the job lists unusable files already
+                return open_file and self.small_copy(open_file(name), limits)
+        return None
+
     @property
     def expected(self) -> str:
         """A file of its medium."""
@@ -87,21 +106,21 @@ class Media(Embedded, frozen=True):
 def media_signs(medium: ColumnType) -> dict[str, Sign]:
     """The patterns that `Media.recognize` counts on."""
     return {
-        f"{medium} names": Sign(rf"[^\n]*\.(?:{'|'.join(MEDIA_SUFFIXES[medium])})", clue="."),
-        f"inline {medium}": Sign(f"data:{medium}/.*", clue="data:"),
+        f"{medium} names": Sign(rf"[^\n]*\.(?:{'|'.join(SUFFIXES[medium])})", clue="."),
+        f"inline {medium}": Sign(rf"""(?:\[["'])?data:{medium}/(?s:.*)""", clue="data:"),
     }
 
 
 def image_encoder(material: Material, plain: "Pictures | Clips") -> EncoderPin | None:
     """None for tiny grey pictures: they are unlike the photographs that an encoder knows."""
-    if not material.pretrained:
-        return None
-    for cell in material.cells(_PROBED_FILES):
+    if material.chosen or not material.pretrained:
+        return material.chosen
+    for cell in chain.from_iterable(files_in(each)[:1] for each in material.cells(_PROBED_FILES)):
         with suppress(PeakmixError):
             image = plain.still(material.open_file(cell), _TINY_SIDE, material.context.limits)
             large = min(image.size) > _TINY_SIDE or max(image.size) >= 2 * _TINY_SIDE
             if large or np.ptp(np.asarray(image), axis=2).mean() > 3:
-                return material.context.encoders.pin("image")
+                return material.encoder("image")
     return None
 
 

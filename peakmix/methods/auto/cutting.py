@@ -14,12 +14,14 @@ from peakmix.peaks.centers import Centers
 from peakmix.peaks.levels import choose_level
 from peakmix.peaks.placing import place_centers, straightened
 from peakmix.peaks.refine import means_of
+from peakmix.peaks.regrouping import choose_regrouped
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
 from peakmix.runtime.arrays import Floats, Indexes
 from peakmix.tables.typed import Rows
 
 _BASINS = 128  # each may get a centre: enough to trace a spiral, and still quick to score
+_FINE = 32  # clusters: as many as the networks' space has dimensions to tell apart
 _SLICED = ("none", "continuum", "guided")  # with no borders to find, these are cut compactly
 
 
@@ -54,6 +56,10 @@ def _grouping(survey: Survey, sample: Sample, spread: Rows, k: int, view: int) -
     if survey.layout in _SLICED and not view:
         labels = compact_cut(found.space(sample.rows), k, sample.weights)
         return Grouping(space=found.space, labels=labels)
+    if sample.modalities:
+        space = survey.fine if survey.fine and not view and k >= _FINE else found.space
+        choice = choose_regrouped(Space(space(spread), device=sample.device), k)
+        return Grouping(space=space, labels=choice.labels)
     space = found.space if view or survey.learned is None else survey.learned
     points = Space(space(spread), device=sample.device)
     return Grouping(space=space, labels=choose_level(points, k, survey.layout == "shapes").labels)

@@ -46,7 +46,7 @@ class Spaces:
         return np.hstack([numbers, numbers**2, levels, ~flags], dtype=np.float32), numbers.shape[1]
 
 
-def fit_inputs(sample: Sample, facts: Indexes, style: Style) -> Inputs:
+def fit_inputs(sample: Sample, facts: Indexes, style: Style, count: int = COMPONENTS) -> Inputs:
     """Scaled so that the columns of one fact together weigh as much as one column."""
     copies = np.bincount(facts)[facts]
     scalars = [
@@ -58,7 +58,7 @@ def fit_inputs(sample: Sample, facts: Indexes, style: Style) -> Inputs:
     return Inputs(
         scaler=fit_scaler(sample.rows.values, scalars, style),
         reducers=[
-            fit_reducer(vectors, COMPONENTS, column.weight)
+            fit_reducer(vectors, count, column.weight)
             for vectors, column in zip(sample.rows.vectors, sample.modalities, strict=True)
         ],
     )

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from peakmix.encoders.embedding import Embedding, Layout
+from peakmix.encoders.embedding import Embedding
 from peakmix.methods.auto.candidates import MOST_PROPOSED
 from peakmix.methods.auto.continuum import compact_cut, compact_scores, compact_space, is_continuum
 from peakmix.methods.auto.marginals import blurred, valleys
-from peakmix.methods.auto.network import learn_space
+from peakmix.methods.auto.modalities import media_spaces
 from peakmix.methods.auto.picks import Picks
 from peakmix.methods.auto.pool import Pool, gather
 from peakmix.methods.auto.spaces import fit_inputs, linear_space
@@ -16,9 +16,10 @@ from peakmix.methods.auto.structure import Structure, find_structure, untested
 from peakmix.methods.base import Sample
 from peakmix.methods.survey import DIFFERENT, Grouping, Survey
 from peakmix.options import MOST_VIEWS, AutoParams
-from peakmix.peaks.levels import choose_level, cohesion
+from peakmix.peaks.levels import Choice, choose_level, cohesion
 from peakmix.peaks.mixtures import by_shared_shape
 from peakmix.peaks.refine import agreement, renumbered
+from peakmix.peaks.regrouping import choose_regrouped
 from peakmix.peaks.space import Space
 from peakmix.runtime.arrays import Mask
 from peakmix.tables.typed import Rows
@@ -26,6 +27,7 @@ from peakmix.tables.typed import Rows
 _CONCLUSIVE_ROWS = 500  # under these, the null stands on one real table in ten
 _NEIGHBORS, _HELD_TOGETHER = 8, 0.9
 """Shapes that touch keep this share of their neighbours. Shreds of a cloud keep fewer."""
+_FINER = 2  # times as many clusters, for a view of finer topics to be worth a look
 _MOST_CROSSED = 12  # clusters in the crossing of two groupings, past which none would read it
 
 
@@ -59,13 +61,6 @@ def examine(sample: Sample) -> tuple[Rows, Structure]:
     return sample.rows if structure.layout == "kinds" else spread, structure
 
 
-def _scored(sample: Sample, spread: Rows, space: Embedding, layout: Layout) -> Survey:
-    """The level of one space's density tree that scores best."""
-    choice = choose_level(Space(space(spread), device=sample.device), None, layout == "shapes")
-    grouping = Grouping(space=space, labels=choice.labels.astype(np.int16))
-    return Survey(layout=layout, views=[grouping], scores=choice.scores)
-
-
 def _direct_space(sample: Sample, spread: Rows, columns: Mask, structure: Structure) -> Embedding:
     """A few columns as they are, with no network."""
     inputs = fit_inputs(replace(sample, rows=spread), structure.facts, "plain")
@@ -73,8 +68,11 @@ def _direct_space(sample: Sample, spread: Rows, columns: Mask, structure: Struct
 
 
 def _read_directly(sample: Sample, spread: Rows, structure: Structure) -> Survey:
-    space = _direct_space(sample, spread, structure.lead, structure)
-    return _scored(sample, spread, space, structure.layout)
+    """The level of their density tree that scores best."""
+    space, layout = _direct_space(sample, spread, structure.lead, structure), structure.layout
+    choice = choose_level(Space(space(spread), device=sample.device), None, layout == "shapes")
+    grouping = Grouping(space=space, labels=choice.labels.astype(np.int16))
+    return Survey(layout=layout, views=[grouping], scores=choice.scores)
 
 
 def _of_plain_sight(sample: Sample, spread: Rows, structure: Structure) -> Survey:
@@ -109,17 +107,19 @@ def _of_modes(sample: Sample, spread: Rows, structure: Structure) -> Survey:
 
 
 def _of_media(sample: Sample, spread: Rows, structure: Structure, params: AutoParams) -> Survey:
-    """What the modalities share comes first, and then what each shows alone."""
-    sample = replace(sample, rows=spread)
-    inputs = fit_inputs(sample, structure.facts, "standard")
-    x, slots = inputs(spread), np.arange(len(inputs.owners()))
-    shared = learn_space(sample, inputs, slots >= 0, structure.facts, params.steps)
-    found = _scored(sample, spread, shared, "groups")
-    spans = inputs.spans()
-    for start, end in reversed(spans) if len(spans) > 1 else ():
+    """What the modalities share comes first; then what each shows alone, and finer topics."""
+    spaces = media_spaces(replace(sample, rows=spread), structure.facts, params.steps)
+
+    def choose(space: Embedding, finer_than: int = 0) -> tuple[Grouping, Choice]:
+        choice = choose_regrouped(Space(space(spread), device=sample.device), None, finer_than)
+        return Grouping(space=space, labels=choice.labels.astype(np.int16)), choice
+
+    first, choice = choose(spaces.shared)
+    found = Survey(views=[first], scores=choice.scores, fine=spaces.fine)
+    finer = [] if choice.clear else [(spaces.fine, _FINER * first.k - 1)]
+    for space, finer_than in [*((each, 0) for each in spaces.alone), *finer]:
         if len(found.views) < MOST_VIEWS:
-            alone = linear_space(inputs, x, (start <= slots) & (slots < end))
-            found = _with_views(found, _scored(sample, spread, alone, "groups").views)
+            found = _with_views(found, [choose(space, finer_than)[0]])
     return found
 
 
