@@ -1,12 +1,13 @@
-"""Baselines of the DPC-SDAE paper. OCIL and DPC-M are reconstructions from short descriptions."""
+"""The papers' baselines. OCIL, DPC-M and HOPCM are reconstructions from short descriptions."""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from scipy.stats import entropy
 
 from peakmix.peaks.density import cutoff_at, find_peaks, kernel_density, pair_distances
+from peakmix.peaks.metric import inner
 from peakmix.peaks.refine import overlaps
 from peakmix.peaks.space import Space
 
@@ -49,3 +50,29 @@ def dpc_m(numbers, codes, k):
     space = Space(np.hstack([numbers, levels * np.sqrt(weights * codes.shape[1] / 2)]))
     peaks = find_peaks(space, kernel_density(space, cutoff_at(pair_distances(space), 0.015)))
     return peaks.basins(peaks.ranked()[:k])
+
+
+def hopcm(points, splits, k, seed, fuzziness=1.2, rounds=50):
+    """Possibilistic c-means (Krishnapuram and Keller 1993) under the tensor distance.
+
+    A centre is a weighted mean of tensors, so its distances follow from their inner products.
+    As its authors advise, fuzzy c-means gives the start and each cluster's width.
+    """
+    gram = inner(points, points, splits).astype(float)
+
+    def distances(memberships):
+        weights = memberships**fuzziness
+        weights /= weights.sum(axis=0)
+        pulls = gram @ weights
+        squared = gram.diagonal()[:, None] - 2 * pulls + (weights * pulls).sum(axis=0)
+        return squared.clip(1e-12), weights
+
+    memberships = np.zeros((len(points), k))
+    memberships[np.random.default_rng(seed).choice(len(points), k, replace=False), range(k)] = 1
+    for _ in range(rounds):
+        memberships = softmax(np.log(distances(memberships)[0]) / (1 - fuzziness), axis=1)
+    squared, weights = distances(memberships)
+    widths = (weights * squared).sum(axis=0)
+    for _ in range(rounds):
+        memberships = expit(np.log(distances(memberships)[0] / widths) / (1 - fuzziness))
+    return memberships.argmax(axis=1)

@@ -3,6 +3,8 @@
 import tempfile
 import time
 import zipfile
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,64 +13,103 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.preprocessing import normalize
 
 import peakmix
-from benchmarks import peers
+from benchmarks import baselines, peers
 from benchmarks.common import arguments, recut_labels, show, upload_to_labels, warm_service
 from peakmix.fitting.files import BLOCKS
 from peakmix.tables.spool import Spool
 from peakmix.tables.typed import Rows
 
-SUITE = ["av_digits", "grid_digits", "emoji", "fashion_products"]
-SINGLE = ["ag_news", "cifar10", "fashion_mnist"]
+PARTS = {
+    "suite": ["av_digits", "grid_digits", "emoji", "fashion_products"],
+    "single": ["ag_news", "cifar10", "fashion_mnist", "esc10", "banking77", "german_news"],
+}
+LITERAL = {"factors": "plain", "knee": "refined"}
 HOCFS = {
     "hocfs": {},
-    "hocfs, constant dropout": {"dropout": 0.5},
-    "hocfs, concatenated": {"fusion": "concat"},
+    "literal": LITERAL,
+    "constant dropout": {"dropout": 0.5},
+    "concatenated": {"fusion": "concat"},
 }
 
 
 def records_of(path):
-    return pd.read_csv(zipfile.ZipFile(path).open("records.csv"))
+    return pd.read_csv(zipfile.ZipFile(path).open("records.csv") if path.suffix == ".zip" else path)
 
 
-def stored_vectors(service, job):
-    """The table's own columns, and the vectors that the job made of its media."""
+def stored(service, job):
+    """A job's model, and its typed rows."""
     (folder,) = (service.data / "blobs" / "jobs" / job["id"]).glob("attempt-*")
     model = peakmix.load(folder / "model.safetensors").stored
-    parts = [Rows.of(block, model.features).vectors for block in Spool(folder / BLOCKS)]
-    names, scalars = ([each.name for each in part] for part in (model.modalities, model.scalars))
-    return scalars, dict(zip(names, map(np.vstack, zip(*parts, strict=True)), strict=True))
+    parts = [Rows.of(block, model.features) for block in Spool(folder / BLOCKS)]
+    vectors = zip(*(part.vectors for part in parts), strict=True)
+    return model, Rows(np.vstack([part.values for part in parts]), list(map(np.vstack, vectors)))
 
 
-def measure(service, path):
-    """`hocfs` and further seeds get the first job's vectors, so as to embed only once."""
+@dataclass
+class Embedded:
+    """A set's first job, and what later ones get in place of the media, so as to embed once."""
+
+    job: dict
+    labels: np.ndarray
+    truth: pd.Series
+    ready: bytes
+    matrix: np.ndarray
+
+    @classmethod
+    def of(cls, service, path):
+        records = records_of(path)
+        job, labels = upload_to_labels(service.client, path, ignore=["label"])
+        model, rows = stored(service, job)
+        table = records[[each.name for each in model.scalars]]
+        vectors = {c.name: list(own) for c, own in zip(model.modalities, rows.vectors, strict=True)}
+        parts = [matrix - matrix.mean(axis=0) for matrix in rows.vectors]
+        parts += [peers.encode(*peers.typed(table.astype(str)))] if model.scalars else []
+        matrix = np.hstack(list(map(normalize, parts)))
+        return cls(job, labels, records.label, table.assign(**vectors).to_parquet(), matrix)
+
+
+def of_auto(service, data, seed):
     from evoc import EVoC
 
-    client, records = service.client, records_of(path)
-    job, labels = upload_to_labels(client, path, ignore=["label"])
-    truth = records.label
-    scalars, vectors = stored_vectors(service, job)
-    ready = (
-        records[scalars]
-        .assign(**{name: list(matrix) for name, matrix in vectors.items()})
-        .to_parquet()
+    client, k = service.client, data.truth.nunique()
+    job, labels = (
+        upload_to_labels(client, data.ready, seed=seed) if seed else (data.job, data.labels)
     )
-    parts = [matrix - matrix.mean(axis=0) for matrix in vectors.values()]
-    parts += [peers.encode(*peers.typed(records[scalars].astype(str)))] if scalars else []
-    matrix = np.hstack(list(map(normalize, parts)))
-    others = [upload_to_labels(client, ready, seed=seed)[1] for seed in (1, 2)]
-    row = {
-        "k found": job["options"]["k"],
-        "auto": ari(truth, labels),
-        "auto, seeds 1 and 2": np.mean([ari(truth, each) for each in others]),
-        "k-means, silhouette": ari(truth, peers.kmeans_by_silhouette(matrix, starts=3)),
-        "EVoC": ari(truth, EVoC(random_state=0).fit_predict(matrix)),
+    views = [each["id"] for each in client.clusters(job["id"])["views"][1:]]
+    others = [client.labels(client.recut(job["id"], view=v)["id"])["cluster"] for v in views]
+    found = {
+        "auto": labels,
+        "auto, best view": max([labels, *others], key=lambda each: ari(data.truth, each)),
+        "auto, told k": recut_labels(client, job, k),
+        "k-means, silhouette": peers.kmeans_by_silhouette(data.matrix, seed=seed, starts=3),
+        "k-means, told k": peers.kmeans(data.matrix, k, seed, starts=10),
+        "EVoC": EVoC(random_state=seed).fit_predict(data.matrix),
     }
-    for name, params in HOCFS.items() if len(vectors) > 1 else ():
-        paper, labels = upload_to_labels(client, ready, method="hocfs", params=params)
-        row[name] = ari(truth, labels)
-        if not params:
-            row["hocfs, told k"] = ari(truth, recut_labels(client, paper, truth.nunique()))
-    return row
+    return {"k found": job["options"]["k"]} | {n: ari(data.truth, e) for n, e in found.items()}
+
+
+def of_hocfs(service, data, seed):
+    """HOPCM gets the outer product of autoencoders that have no dropout."""
+    client, k, found = service.client, data.truth.nunique(), {}
+    fit = partial(upload_to_labels, client, data.ready, method="hocfs", seed=seed)
+    for name, params in HOCFS.items():
+        job, found[name] = fit(params=params)
+        if name in ("hocfs", "literal"):
+            found[f"{name}, told k"] = recut_labels(client, job, k)
+    model, rows = stored(service, fit(params={"dropout": 0})[0])
+    embedding = model.score.embedding
+    found["HOPCM, told k"] = baselines.hopcm(embedding(rows), embedding.splits, k, seed)
+    return {name: ari(data.truth, each) for name, each in found.items()}
+
+
+def show_means(measure, service, sets, seeds):
+    table = pd.DataFrame(
+        {
+            name: pd.DataFrame([measure(service, data, seed) for seed in range(seeds)]).mean()
+            for name, data in sets.items()
+        }
+    ).T
+    show(["Set", *table], [*table.itertuples(), ["**mean**", *table.mean()]])
 
 
 def plain_script(path):
@@ -123,20 +164,17 @@ def speed(service, path):
 
 
 def main():
-    given = arguments(__doc__, parts=["suite", "single", "speed"])
-    folder = given.data / "multimodal"
+    given = arguments(__doc__, parts=["suite", "hocfs", "single", "speed"], seeds=3)
+    paths = {p.stem: p for kind in ("multimodal", "text") for p in (given.data / kind).iterdir()}
     with warm_service() as service:
-        for part, names in (("suite", SUITE), ("single", SINGLE)):
-            if part in given.only:
-                table = pd.DataFrame(
-                    [measure(service, folder / f"{name}.zip") for name in names], index=names
-                )
-                show(
-                    ["Set", *table],
-                    [*table.itertuples(), ["**mean**", "", *table.iloc[:, 1:].mean()]],
-                )
-        if "speed" in given.only:
-            speed(service, folder / "fashion_products.zip")
+        embedded = cache(lambda name: Embedded.of(service, paths[name]))
+        for part in given.only:
+            if part == "speed":
+                speed(service, paths["fashion_products"])
+            else:
+                sets = {name: embedded(name) for name in PARTS.get(part, PARTS["suite"])}
+                measure, seeds = (of_hocfs, 2) if part == "hocfs" else (of_auto, given.seeds)
+                show_means(measure, service, sets, seeds)
 
 
 if __name__ == "__main__":

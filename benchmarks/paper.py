@@ -91,6 +91,25 @@ def table(client, given):
     )
 
 
+def variational(client, given):
+    """Accuracy with k given, of the same stack with a variational code."""
+    kinds = {"denoising": {}} | {
+        f"variational, `kl_weight` {weight}": {"autoencoder": "variational", "kl_weight": weight}
+        for weight in (0.001, 0.01, 0.1)
+    }
+
+    def scores(name, params):
+        frame, truth, columns = load(given.data, name)
+        options = {"params": SETS[name] | params, "columns": columns, "k": int(truth.max()) + 1}
+        runs = [
+            upload_to_labels(client, frame, method="dpc-sdae", seed=seed, **options)[1]
+            for seed in range(min(given.seeds, 2 if SETS[name] else 5))
+        ]
+        return spread(baselines.accuracy, truth, runs)
+
+    show(["Accuracy", *SETS], ([n, *(scores(s, own) for s in SETS)] for n, own in kinds.items()))
+
+
 def sweeps(client, given):
     from matplotlib.figure import Figure
 
@@ -131,11 +150,16 @@ def sweeps(client, given):
 
 def main():
     given = arguments(
-        __doc__, parts=["table", "sweeps"], seeds=30, figure="docs/dpc-sdae-sweeps.png"
+        __doc__,
+        parts=["table", "sweeps", "variational"],
+        seeds=30,
+        figure="docs/dpc-sdae-sweeps.png",
     )
     with warm_service() as service:
         for part in given.only:
-            {"table": table, "sweeps": sweeps}[part](service.client, given)
+            {"table": table, "sweeps": sweeps, "variational": variational}[part](
+                service.client, given
+            )
 
 
 if __name__ == "__main__":

@@ -145,6 +145,11 @@ class PaperParams(Strict):
     fine_tune_rate: Rate | None = Field(None, description="Default: a tenth of `learning_rate`.")
     epsilon: float = Field(1e-8, gt=0, le=1, description="Adagrad's epsilon.")
     batch_size: int = Field(128, ge=1, le=100_000, description="Rows in a training step.")
+    autoencoder: Literal["plain", "variational"] = Field(
+        "plain", description="Whether each code is a point, or a Gaussian that is drawn from."
+    )
+    kl_weight: float = Field(0.01, gt=0, le=10, description="Of a variational code's divergence.")
+    knee: Literal["first", "refined"] = Field("refined", description="The L-method's round for k.")
     sample_rows: int = Field(
         20_000, ge=100, le=2_000_000, description="A larger table is fitted on this many rows."
     )
@@ -173,6 +178,10 @@ class HocfsParams(PaperParams):
     dropout: Share | Literal["adaptive"] = Field("adaptive", description="Or a constant share.")
     weight_decay: float = Field(1e-4, ge=0, le=1, description="The penalty on squared weights.")
     fusion: Literal["outer", "concat"] = Field("outer", description="How modalities are joined.")
+    factors: Literal["centered", "plain"] = Field(
+        "centered", description="Of unit length beside a constant; or as the layers give them."
+    )
+    knee: Literal["first", "refined"] = Field("first", description="The L-method's round for k.")
     sigma: float = Field(1.0, gt=0, le=100, description="The tensor distance's length scale.")
     neighbor_ratio: NeighborRatio = Field(0.02, description="Share of pairs within the cutoff.")
     kernel: Literal["gaussian", "cutoff"] = Field("cutoff", description="The density's kernel.")

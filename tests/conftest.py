@@ -6,6 +6,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 from hypothesis import settings
 
+from peakmix import PeakmixError
+from peakmix.runtime.library import EncoderLibrary
 from tests.support.servers import Postgres
 from tests.support.service import Service
 
@@ -18,6 +20,17 @@ def _own_encoder_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PEAKMIX_ENCODER_CACHE", str(tmp_path_factory.mktemp("encoders")))
         yield
+
+
+@pytest.fixture(scope="session")
+def encoders():
+    library = EncoderLibrary()
+    try:
+        return {kind: library.folder(library.pin(kind)) for kind in ("text", "image", "audio")}
+    except PeakmixError:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "the Hugging Face hub cannot be reached"
+        )
 
 
 @pytest.fixture(scope="session")

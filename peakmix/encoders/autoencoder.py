@@ -40,6 +40,9 @@ class Recipe:
     """Whether only masked inputs count in the loss, so that copying earns nothing."""
     epsilon: float = 1e-8
     weight_decay: float = 0.0
+    kl_weight: float = 0.0
+    """Above 0 the network is variational (Kingma and Welling 2014): what its last hidden layer
+    activates is drawn from a Gaussian, whose divergence from the standard one counts so much."""
 
 
 class Trainer:
@@ -109,19 +112,24 @@ class Trainer:
         known = None if not data.isnan().any() else (~data.isnan()).float()
         data = data.nan_to_num()
         group_count = data.shape[1] if groups is None else int(groups.max()) + 1
-        optimizer = _optimizer([part for layer in encoder + decoder for part in layer], recipe)
+        spread = (
+            [self._layer(encoder[-1][0].shape[1], encoder[-1][0].shape[2], 0)]
+            if recipe.kl_weight
+            else []
+        )
+        weights = [part for layer in encoder + decoder + spread for part in layer]
+        optimizer = _optimizer(weights, recipe)
         for step, rows in enumerate(self._batches(len(data), recipe)):
             clean = data[rows]
             if recipe.noise == "gaussian":
                 kept = torch.zeros_like(clean)
-                noise = torch.randn(clean.shape, generator=self._random).to(self._device)
-                noisy = clean + recipe.corruption * noise
+                noisy = clean + recipe.corruption * self._normal(clean.shape)
             else:
                 kept = self._keep((*rows.shape, group_count), recipe.corruption)
                 kept = kept if groups is None else kept.gather(2, groups.expand_as(clean))
                 noisy = clean * kept
             with torch.enable_grad():
-                output = self._reconstruct(noisy, encoder, decoder, recipe)
+                output, penalties = self._reconstruct(noisy, encoder, decoder, spread, recipe)
             # The gradient of the squared error, summed over slots and averaged over rows.
             slope = (output.detach() - clean).mul_(2 / rows.shape[1])
             if recipe.score_hidden_only:
@@ -129,7 +137,7 @@ class Trainer:
             if known is not None:
                 slope *= known[rows]
             optimizer.zero_grad()
-            output.backward(slope)  # type: ignore[no-untyped-call]
+            torch.autograd.backward([output, *penalties], [slope, *map(torch.ones_like, penalties)])
             if recipe.optimizer == "adamw":
                 optimizer.param_groups[0]["lr"] = recipe.rate * _one_cycle(step / recipe.steps)
             optimizer.step()
@@ -137,15 +145,27 @@ class Trainer:
                 progress("training", step / recipe.steps)
 
     def _reconstruct(
-        self, x: Tensor, encoder: list[Layer], decoder: list[Layer], recipe: Recipe
-    ) -> Tensor:
-        activate = _ACTIVATIONS[recipe.activation]
+        self,
+        x: Tensor,
+        encoder: list[Layer],
+        decoder: list[Layer],
+        spread: list[Layer],
+        recipe: Recipe,
+    ) -> tuple[Tensor, list[Tensor]]:
+        """With the penalty of a variational code, whose log variance `spread` gives."""
+        activate, penalties = _ACTIVATIONS[recipe.activation], []
         for depth, layer in enumerate(encoder + decoder[:-1]):
-            x = next(hidden_layers(x, [layer], activate))
+            if spread and depth == len(encoder) - 1:
+                mean, log_variance = (x @ weight + bias for weight, bias in (layer, *spread))
+                divergence = (mean**2 + log_variance.exp() - log_variance - 1).sum() / 2
+                penalties.append(recipe.kl_weight * divergence / x.shape[1])
+                x = activate(mean + (log_variance / 2).exp() * self._normal(mean.shape))
+            else:
+                x = next(hidden_layers(x, [layer], activate))
             if depth < len(recipe.dropout) and (share := recipe.dropout[depth]):
                 x = x * (self._keep(x.shape, share) / (1 - share))
         last = activate if recipe.activation == "sigmoid" else lambda linear: linear
-        return next(hidden_layers(x, decoder[-1:], last))
+        return next(hidden_layers(x, decoder[-1:], last)), penalties
 
     def _batches(self, rows: int, recipe: Recipe) -> Iterator[Tensor]:
         """Row numbers for each network, going through all rows before any comes again."""
@@ -167,6 +187,9 @@ class Trainer:
 
     def _uniform(self, shape: Sequence[int]) -> Tensor:
         return torch.rand(shape, generator=self._random).to(self._device)
+
+    def _normal(self, shape: Sequence[int]) -> Tensor:
+        return torch.randn(shape, generator=self._random).to(self._device)
 
     def _tensor(self, array: NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self._device)

@@ -78,6 +78,8 @@ class Branch(Stored, frozen=True):
     scale: Array | None = None
     length: float | None = None
     """The length given to every point, if any."""
+    constant: float | None = None
+    """One more coordinate of every point, if any."""
 
     def hidden(self, inputs: Floats) -> Iterator[Floats]:
         """Each layer's output, with a leading axis over the networks."""
@@ -102,6 +104,8 @@ class Branch(Stored, frozen=True):
             points *= self.scale
         if self.length is not None:
             points *= self.length / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-12)
+        if self.constant is not None:
+            points = np.pad(points, [(0, 0), (0, 1)], constant_values=self.constant)
         return np.asarray(points)
 
 

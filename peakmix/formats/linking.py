@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import PurePosixPath
 
 import pyarrow as pa
@@ -68,17 +69,21 @@ def _cell(archive: Archive, names: list[str], kind: ColumnType) -> str:
     return json.dumps(names, ensure_ascii=False) if names and not plain else "".join(names)
 
 
-def linked(source: Source, blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """A table's blocks. Where it has only keys for some files, a column of those joins it."""
-    assert source.archive
-    links: _Links | None = None
-    for block in blocks:
-        if block.num_rows:
-            links = links or _Links(source.archive, block)
-            yield links.joined(block)
-    if links:
+def link(source: Source, archive: Archive) -> None:
+    """Where a zip's table has only keys for some files, give it a column of those."""
+    if not set(_kinds(archive)) - {archive.table}:
+        return
+    blocks = (block for block in source.blocks if block.num_rows)
+    if (first := next(blocks, None)) is None:
+        return
+    links = _Links(archive, first)
+
+    def joined() -> Iterator[pa.RecordBatch]:
+        yield from map(links.joined, chain([first], blocks))
         source.declared |= links.declared
         source.warnings += links.warnings()
+
+    source.blocks, source.names = joined(), source.names and [*source.names, *links.added]
 
 
 class _Links:
@@ -92,14 +97,16 @@ class _Links:
         by_kind: dict[ColumnType, list[str]] = defaultdict(list)
         for name, kind in _kinds(archive).items():
             by_kind[kind] += [name] * (name != archive.table)
-        if not archive.media and len(by_kind["text"]) < _LEAST_LINKS:
-            return
         columns = {name: cells for name in first.schema.names if (cells := _texts(first, name))}
         for name, cells in columns.items():
             if medium := self._note_names(name, cells):
                 by_kind.pop(medium, None)
         for kind, files in by_kind.items():
             self._note_keys(_Keys(archive, kind, files), columns)
+
+    @property
+    def added(self) -> list[str]:
+        return [name for _, name, _ in self._keyed]
 
     def _members(self, cell: str) -> Iterator[str]:
         for name in files_in(cell) if not cell.startswith("data:") else ():
@@ -177,7 +184,7 @@ class _Keys:
         keys = set(map(_key, filter(None, cells)))
         found = [key for key in keys if key in self._own or key in self._shared]
         repeated = len(keys) < _DISTINCT * sum(map(bool, cells))
-        if len(found) < _LEAST_LINKS or (repeated and not self._are_names(found)):
+        if len(found) < min(_LEAST_LINKS, len(keys)) or (repeated and not self._are_names(found)):
             return 0
         return len(set[str]().union(*self.files(found)))
 

@@ -19,7 +19,7 @@ from peakmix.formats.excel import check_extent, read_excel
 from peakmix.formats.feather import read_feather
 from peakmix.formats.frames import read_frame
 from peakmix.formats.jsons import read_json
-from peakmix.formats.linking import linked, records_by_stem
+from peakmix.formats.linking import link, records_by_stem
 from peakmix.formats.mediums import SUFFIXES
 from peakmix.formats.parquet import read_parquet
 from peakmix.formats.source import Source
@@ -94,7 +94,7 @@ def open_source(data: Any, terms: Terms, scratch: Path) -> Source:
     else:
         with archive.open(archive.table) as packed:
             source = _open_table(_unpack(packed, scratch, limits), terms)
-        source.blocks = linked(source, source.blocks)
+        link(source, archive)
     source.archive = archive
     return source
 

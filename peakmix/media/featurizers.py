@@ -1,14 +1,13 @@
 """A featurizer for each medium. Decoders and encoders are optional packages, imported on use."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from peakmix.errors import PeakmixError
 from peakmix.media.featurizer import Featurizer, Pooling
-from peakmix.media.files import Opener, unusable
+from peakmix.media.files import Opener
+from peakmix.media.sounds import Sounds, SoundTracks
 from peakmix.media.tfidf import Tfidf
 from peakmix.options import Device
 from peakmix.runtime.arrays import Floats
@@ -150,46 +149,6 @@ class Clips(_Visual, frozen=True):
         looks = self._looks(stills, context, device).reshape(len(decoded), len(_ENCODED_FRAMES), -1)
         motion = np.array(list(map(motion_features, decoded)))
         return np.hstack([looks.mean(axis=1), _MOTION_GAIN * motion])
-
-
-class _Audible(Featurizer, frozen=True):
-    def blank(self) -> Any:
-        """The features of silence."""
-        from peakmix.media.signals import audio_features
-
-        return audio_features(np.zeros(1, np.float32))
-
-    def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
-        """The features already, since the samples of a whole batch would fill memory."""
-        from peakmix.media.signals import audio_features
-        from peakmix.media.streams import decode_audio
-
-        samples = decode_audio(open_file(cell), limits)
-        if samples is None or not len(samples):
-            raise unusable("it has no sound")
-        return audio_features(samples)
-
-    def encode(self, decoded: list[Any], context: Context, device: Device) -> Floats:
-        """As they were decoded."""
-        return np.array(decoded)
-
-
-class Sounds(_Audible, frozen=True):
-    """By the outline of the log-mel spectrum."""
-
-    kind: Literal["audio"] = "audio"
-
-
-class SoundTracks(_Audible, frozen=True):
-    """The sound of videos."""
-
-    kind: Literal["sound_track"] = "sound_track"
-
-    def decode(self, cell: str, open_file: Opener, limits: Limits) -> Any:
-        """Silence is no fault, and the video's own featurizer tells of any other."""
-        with suppress(PeakmixError):
-            return super().decode(cell, open_file, limits)
-        return None
 
 
 AnyFeaturizer = Annotated[

@@ -32,8 +32,8 @@ def decode_image(data: bytes, side: int, limits: Limits, stretch: bool = True) -
             image = _opened(data, side, limits)
             check_pixels(*image.size, limits)
             image.draft(None, (2 * side, 2 * side))
-            turn = _orientation(image)
-            image = _upright(_on_white(_eight_bits(image, data, stretch), stretch), turn)
+            plain = _on_white(_eight_bits(image, data, stretch), stretch)
+            image = _upright(plain, _orientation(image))
     except PeakmixError:
         raise
     except Image.DecompressionBombError:  # Pillow's own limit, which is the program's to set
@@ -55,10 +55,10 @@ def _opened(data: bytes, side: int, limits: Limits) -> Image.Image:
         return Image.frombytes(file.mode, file.size, file.data, "raw", file.mode, file.stride)
     try:
         return Image.open(io.BytesIO(data), formats=_FORMATS)
-    except (UnidentifiedImageError, ValueError, TypeError):
-        if data[4:12] != b"ftypavif":
-            raise
-        return decode_frames(data, 1, side, limits)[0]  # Pillow gives up on odd EXIF data
+    except (UnidentifiedImageError, ValueError, TypeError):  # Pillow gives up on odd EXIF data
+        if data[4:12] == b"ftypavif":
+            return decode_frames(data, 1, side, limits)[0]
+        return Image.open(io.BytesIO(data.replace(b"Exif\0\0", bytes(6), 1)), formats=["JPEG"])
 
 
 def _orientation(image: Image.Image) -> object:

@@ -1,5 +1,6 @@
 """Which language texts are in, and their words in any script. Both libraries come on use."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -8,6 +9,7 @@ from peakmix.formats.cells import fold
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """Thai, Lao, Burmese, Khmer, Japanese and Chinese, which put no spaces between words."""
+_LETTER = re.compile(f"[{UNSPACED}]")
 _FOREIGN = 0.05  # of the texts; of English titles, up to one in a hundred passes for another tongue
 _SURE = 0.5  # under it, a short text's language is a guess
 _START = 300  # characters, which tell a text's language
@@ -45,7 +47,4 @@ def units_of(text: str) -> list[str]:
 
 def is_letter(unit: str) -> bool:
     """Whether a unit is a letter of an unspaced script, and so less than a word."""
-    return any(low <= unit[:1] <= high for low, high in _RANGES)
-
-
-_RANGES = list(zip(UNSPACED[::3], UNSPACED[2::3], strict=True))
+    return bool(_LETTER.match(unit))

@@ -1,4 +1,4 @@
-"""Pretrained encoders for text and images."""
+"""Pretrained encoders for text, images and sounds."""
 
 import json
 from collections.abc import Sequence
@@ -11,9 +11,11 @@ import torch
 import transformers
 from PIL import Image
 from tokenizers import Tokenizer
+from torch.nn.functional import gelu
 
 from peakmix.media.featurizer import Pooling
-from peakmix.media.signals import pixels, unit
+from peakmix.media.signals import QUIET, pixels, unit
+from peakmix.media.streams import SAMPLE_RATE
 from peakmix.options import Device
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.devices import choose_device, linear, own_modes
@@ -21,6 +23,10 @@ from peakmix.runtime.library import POOLING, WINDOW, unavailable
 
 _WINDOW = 256  # tokens: the most that the English encoder was trained on; more cost their square
 _FREE_SIDE = 168  # for an encoder that takes any size; at 112, photographs cluster far worse
+_HEARD_LAYERS = (
+    3  # Whisper's first tell kinds of sound apart, and the third words; the last neither
+)
+_DECADES, _LOUDEST = 5, 1.5  # of power: fainter is a codec's noise; and the level of usual speech
 _BATCH_TOKENS, _BATCH_IMAGES = 1024, 8  # small enough for a CPU's cache
 
 
@@ -131,3 +137,43 @@ def encode_images(folder: Path, images: Sequence[Image.Image], side: int, wanted
         pooled = seen.last_hidden_state[:, 0] if seen.pooler_output is None else seen.pooler_output
         parts.append(pooled.flatten(1).cpu().numpy())
     return unit(np.vstack(parts))
+
+
+@own_modes()
+@torch.inference_mode()
+def encode_sounds(folder: Path, sounds: Sequence[Floats], top: float, wanted: Device) -> Floats:
+    """Each early layer of a Whisper encoder, averaged over the moments that are not silent.
+
+    Whisper pads every sound to 30 seconds, so its layers are called here on the sound alone.
+    """
+    device = choose_device(wanted)
+    encoder, ears = _load(folder, device).encoder, _ears(folder)
+    filters = (
+        ears.mel_filters * (np.linspace(0, SAMPLE_RATE / 2, len(ears.mel_filters)) <= top)[:, None]
+    )
+    bank, vectors = torch.from_numpy(filters.T).float(), []
+    for sound in sounds:
+        spectrum, sounding = _log_mel(torch.from_numpy(sound), bank, ears.n_fft, ears.hop_length)
+        x = gelu(encoder.conv2(gelu(encoder.conv1(spectrum[None].to(device))))).mT
+        x, means = x + encoder.embed_positions.weight[: x.shape[1]], []
+        for layer in encoder.layers[:_HEARD_LAYERS]:
+            x = layer(x, None)
+            means.append(x[0].cpu()[sounding[::2]].mean(0).numpy())
+        vectors.append(unit(np.array(means)).ravel())
+    return np.array(vectors)
+
+
+@lru_cache(maxsize=4)
+def _ears(folder: Path) -> Any:
+    return transformers.WhisperFeatureExtractor.from_pretrained(folder, local_files_only=True)
+
+
+def _log_mel(sound: torch.Tensor, bank: torch.Tensor, size: int, hop: int) -> tuple[Any, Any]:
+    """On Whisper's scale, whatever the volume, and without silent ends; and which moments sound."""
+    taper = torch.hann_window(size)
+    waves = torch.stft(sound, size, hop, window=taper, pad_mode="constant", return_complex=True)
+    power = bank @ waves.abs() ** 2
+    sounding = power.sum(0) >= QUIET * power.sum(0).max()
+    first, last = sounding.nonzero()[[0, -1], 0].tolist()
+    level = (power[:, first : last + 1] / (power.max() + 1e-12)).clamp(min=10**-_DECADES).log10()
+    return (level + _LOUDEST + 4) / 4, sounding[first : last + 1]

@@ -20,7 +20,8 @@ _COLOR_SIDE, _MOTION_SIDE = 8, 16  # coarse, so that a small shift changes littl
 _WINDOW, _HOP, _BANDS, _CEPSTRA = 512, 160, 40, 13  # the custom for speech at 16 kHz
 _LOWEST_HERTZ = 60  # below it lies the hum of the mains
 _STEPS = 12  # a few for each sound of a word
-_QUIET = 1e-3
+_STRETCHES, _STRETCH = 3, 5 * SAMPLE_RATE  # half of what the encoder can take at once
+QUIET = 1e-3
 """A frame with less of the loudest frame's energy than this is silence."""
 
 
@@ -57,19 +58,19 @@ def motion_features(frames: Sequence[Image.Image]) -> Floats:
     return np.asarray((gray - gray.mean(axis=0)).ravel() / np.sqrt(gray.size))
 
 
-def audio_features(samples: NDArray[np.float32]) -> Floats:
-    """The log-mel spectrum's outline at 12 steps through the sound, and its average."""
+def audio_features(samples: NDArray[np.float32], top: float) -> Floats:
+    """The log-mel spectrum's outline up to `top` hertz, at 12 steps and on average."""
     samples = np.pad(samples, (0, max(0, _WINDOW - len(samples))))
     windows = sliding_window_view(samples, _WINDOW)[::_HOP]
     taper = np.hanning(_WINDOW).astype(np.float32)
     mel = np.vstack(
         [
-            np.abs(fft.rfft(windows[at : at + 4096] * taper)) ** 2 @ _mel_filters()
+            np.abs(fft.rfft(windows[at : at + 4096] * taper)) ** 2 @ _mel_filters(top)
             for at in range(0, len(windows), 4096)
         ]
     )
     energy = mel.sum(axis=1)
-    sounding = np.flatnonzero(energy >= _QUIET * energy.max())
+    sounding = np.flatnonzero(energy >= QUIET * energy.max())
     spectrum = np.log(mel[sounding[0] : sounding[-1] + 1] / (mel.max() + 1e-12) + 1e-5)
     outline = fft.dct(spectrum, norm="ortho")[:, :_CEPSTRA] * np.sqrt(1 + np.arange(_CEPSTRA))
     bounds = np.linspace(0, len(outline), _STEPS + 1)
@@ -78,9 +79,24 @@ def audio_features(samples: NDArray[np.float32]) -> Floats:
     return np.concatenate([(steps - average).ravel(), average], dtype=np.float32)
 
 
+def share_above(samples: Floats, hertz: float) -> float:
+    """Of a sound's energy."""
+    power = np.abs(fft.rfft(samples, max(len(samples), _WINDOW))) ** 2
+    return float(power[int(len(power) * 2 * hertz / SAMPLE_RATE) :].sum() / (power.sum() or 1))
+
+
+def excerpt(samples: Floats) -> Floats:
+    """All of a short sound; of a long one, the loudest stretch of each third."""
+    if len(samples) <= _STRETCHES * _STRETCH:
+        return samples
+    thirds = np.array_split(samples, _STRETCHES)
+    choices = (sliding_window_view(each, _STRETCH)[:: _STRETCH // 2] for each in thirds)
+    return np.concatenate([max(each, key=lambda stretch: stretch @ stretch) for each in choices])
+
+
 @cache
-def _mel_filters() -> Floats:
+def _mel_filters(top: float) -> Floats:
     from transformers.audio_utils import mel_filter_bank  # slow, and pictures do without it
 
-    bank = mel_filter_bank(_WINDOW // 2 + 1, _BANDS, _LOWEST_HERTZ, SAMPLE_RATE / 2, SAMPLE_RATE)
+    bank = mel_filter_bank(_WINDOW // 2 + 1, _BANDS, _LOWEST_HERTZ, top, SAMPLE_RATE)
     return np.asarray(bank, np.float32)

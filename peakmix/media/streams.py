@@ -41,6 +41,12 @@ def decode_audio(
     return np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0)
 
 
+def sample_rate(data: bytes, limits: Limits) -> int:
+    """That of a file which has sound, before `decode_audio` changes it."""
+    with _container(data, limits) as container:
+        return int(_known(container.streams.audio).codec_context.sample_rate or SAMPLE_RATE)
+
+
 def _resampled(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
     """A stream may change its rate or its channels on the way."""
     for _, run in groupby(frames, lambda each: (each.rate, each.layout.name, each.format.name)):

@@ -42,12 +42,11 @@ class Tfidf(Stored, frozen=True):
 
 
 def fit_tfidf(texts: Sequence[str]) -> Tfidf:
-    """On the terms that most texts have, without English stop words."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+    """On the terms that most texts have."""
     from sklearn.utils.extmath import randomized_svd
 
     spread = Counter(term for text in texts for term in set(_terms(text)))
-    shared = [term for term, n in spread.items() if n > 1 and term not in ENGLISH_STOP_WORDS]
+    shared = [term for term, count in spread.items() if count > 1]
     terms = sorted(shared or spread or [""], key=lambda term: (-spread[term], term))[:_MOST_TERMS]
     matrix = (weigher := _vectorizer(terms, _terms)).fit_transform(texts)
     topics = randomized_svd(matrix, min(_TOPICS, *matrix.shape), random_state=0)[2]

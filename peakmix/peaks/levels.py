@@ -32,10 +32,10 @@ class Choice:
     """Whether every cluster stands well apart."""
 
 
-def tree_for(space: Space, k: int | None, by_links: bool = False) -> Tree:
+def tree_for(space: Space, k: int | None, by_links: bool = False, least_neighbors: int = 0) -> Tree:
     """With basins enough for `k` clusters. Links alone need larger basins."""
     basins = min(_BASINS, len(space) // (6 if by_links else 3))
-    return grow_tree(space, max(basins, 2 * (k or 1)), by_links)
+    return grow_tree(space, max(basins, 2 * (k or 1)), by_links, least_neighbors)
 
 
 def choose_level(

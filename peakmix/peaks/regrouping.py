@@ -23,30 +23,30 @@ from peakmix.runtime.arrays import Floats, Indexes
 _LADDER = *range(2, 15), 16, 18, 20, 23, 26, 30, 35, 40, 48, 56, MOST_FOUND
 """Among many clusters, one more or less changes little."""
 _LEAST_ROWS = 5  # in the average cluster
+_LEAST_NEIGHBORS = 8  # with fewer, any clump of a small table looks closed
 _STARTS = 10  # each groups the basins, and not the rows, so they cost little
 _THRIFT = 0.2  # the power of k that a level must make up for: topics have subtopics without end
 
 
-def choose_regrouped(space: Space, k: int | None, finer_than: int = 0) -> Choice:
+def choose_regrouped(space: Space, k: int | None, within: int = 0) -> Choice:
     """Each level of the density tree competes with the best grouping of its basins at that size.
 
-    A search for a level `finer_than` another has no leaning towards few clusters.
+    `within` so many broad groups, only levels of at least twice as many clusters do.
     """
-    tree = tree_for(space, k)
+    tree = tree_for(space, k, least_neighbors=_LEAST_NEIGHBORS)
     if len(tree.groups) == 1 or k == 1:
         return Choice(np.zeros(len(space), np.intp), {})
     silhouettes, k = Silhouettes(space, tree.basins), k and min(k, len(tree.groups))
     rough, clear = survey_levels(tree, silhouettes, MOST_FOUND)
     best = max(rough, key=rough.__getitem__)
     fitting = (each for each in _LADDER if each in rough and each * _LEAST_ROWS <= len(space))
-    levels = sorted(each for each in {*fitting, best} if each > finer_than) or [best]
-    plain = 0 if k or finer_than else plain_level(tree, silhouettes, clear, best)
+    levels = sorted(each for each in {*fitting, best} if each >= 2 * within) or [best]
+    plain = 0 if k or within else plain_level(tree, silhouettes, clear, best)
     levels = [k or plain] if k or plain else levels
     cells = by_means(space.points, tree.basins, rounds=2)
     found = [by_means(space.points, tree.labels(level)) for level in levels]
     found = with_k(found + [_regrouped(space.points, cells, level) for level in levels], tree, k)
-    thrift = 0 if finer_than else _THRIFT
-    merit = [_merit(silhouettes(each)[0], each, tree.neighbors, thrift) for each in found]
+    merit = [_merit(each, silhouettes, tree.neighbors, within) for each in found]
     scores = {
         int(each.max()) + 1: own
         for own, each in sorted(zip(merit, found, strict=True), key=lambda pair: pair[0])
@@ -64,8 +64,14 @@ def _regrouped(points: Floats, cells: Indexes, k: int) -> Indexes:
     return by_means(points, renumbered(groups[cells]))
 
 
-def _merit(silhouette: float, labels: Indexes, neighbors: Indexes, thrift: float) -> float:
-    """Silhouettes say less in many dimensions, so neighbours count for more than in a table."""
+def _merit(labels: Indexes, silhouettes: Silhouettes, neighbors: Indexes, within: int) -> float:
+    """Silhouettes say less in many dimensions, so neighbours count for more than in a table.
+
+    They alone judge a level `within` broad groups, against the chance that such a group leaves.
+    """
     modularity, held = cohesion(labels, neighbors)
-    shape = max(silhouette, 1e-6) * evenness(labels)
-    return float(shape**0.5 * modularity * held**2 / (labels.max() + 1) ** thrift)
+    if within:
+        chance = 1 / evenness(labels) / (labels.max() + 1)
+        return max(float(modularity - (within - 1) * chance), 1e-6)
+    shape = max(silhouettes(labels)[0], 1e-6) * evenness(labels)
+    return float(shape**0.5 * modularity * held**2 / (labels.max() + 1) ** _THRIFT)

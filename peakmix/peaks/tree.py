@@ -45,10 +45,12 @@ class Tree:
         return labels
 
 
-def grow_tree(space: Space, basins: int, by_links: bool) -> Tree:
+def grow_tree(space: Space, basins: int, by_links: bool, least_neighbors: int = 0) -> Tree:
     """Merge by Ward's cost eased by links, or `by_links` alone, which follows any shape."""
     wanted = int(np.clip(round(0.55 * len(space) ** 0.5), *_NEIGHBORS[by_links]))
-    neighbors, distances = space.neighbors(max(1, min(wanted, len(space) // 5)))
+    neighbors, distances = space.neighbors(
+        max(1, min(max(wanted, least_neighbors), len(space) // 5))
+    )
     spacing = distances.mean(axis=1, dtype=np.float64)
     peaks = find_peaks(space, 1 / (spacing + 0.01 * spacing.mean() + 1e-12))
     tops = peaks.ranked()[:basins]

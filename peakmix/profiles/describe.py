@@ -136,7 +136,9 @@ def _words(members: Members) -> list[list[str]]:
     if not columns:
         return [[] for _ in range(members.k)]
     cells = [members.block[written(column.name)].to_pylist() for column in columns]
-    return distinguishing_words([" ".join(row) for row in zip(*cells, strict=True)], members.labels)
+    return distinguishing_words(
+        [". ".join(row) for row in zip(*cells, strict=True)], members.labels
+    )
 
 
 def _influence(members: Members, fitted: list[Scalar], profiles: Profiles) -> list[Influence]:

@@ -1,7 +1,6 @@
 """Media over HTTP, and the pretrained encoders, which are fetched from the hub."""
 
 import io
-import os
 import shutil
 
 import av
@@ -10,26 +9,15 @@ import pytest
 import torch
 from PIL import Image
 
-from peakmix import PeakmixError
-from peakmix.media.pretrained import encode_images, encode_texts
-from peakmix.runtime.library import EncoderLibrary
+from models_store.settings import Settings
+from models_store.store import Store
+from peakmix.media.pretrained import encode_images, encode_sounds, encode_texts
 from tests.support import media
 from tests.support.data import codes
 from tests.support.devices import DEVICES
 from tests.support.service import Service
 
 RANDOM = np.random.default_rng(0)
-
-
-@pytest.fixture(scope="module")
-def encoders():
-    library = EncoderLibrary()
-    try:
-        return {kind: library.folder(library.pin(kind)) for kind in ("text", "image")}
-    except PeakmixError:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "the Hugging Face hub cannot be reached"
-        )
 
 
 def test_a_zip_from_a_mac_with_awkward_files_ends_well(client):
@@ -47,7 +35,7 @@ def test_a_zip_from_a_mac_with_awkward_files_ends_well(client):
         (2, "image/001.png"),
         (6, "audio/absent.wav"),
     ]
-    assert (job["options"]["k"], codes(job["warnings"])) == (3, ["unusable_files"])
+    assert (job["options"]["k"], codes(job["warnings"])) == (3, ["unused_files", "unusable_files"])
 
     row = client.clusters(job["id"])["clusters"][0]["examples"][0]
     image, audio, video = (
@@ -68,12 +56,12 @@ def test_a_zip_from_a_mac_with_awkward_files_ends_well(client):
     ).is_success
 
 
-def test_a_record_is_scored_after_a_restart_with_no_hub(tmp_path, encoders):
+def test_a_record_is_scored_after_a_restart_with_no_hub(tmp_path, encoders, monkeypatch):
     files, table, _ = media.collection(["image", "text", "video"], rows=18)
     record = media.as_record(files, table[4])
     with Service(
         tmp_path,
-        {"PEAKMIX_ENCODER_CACHE": shutil.copytree(encoders["text"].parent, tmp_path / "a")},
+        {"PEAKMIX_ENCODER_CACHE": encoders["text"].parent},
     ) as service:
         job = service.client.fit(media.zipped(media.with_table(files, table)))["id"]
     offline = {
@@ -89,6 +77,13 @@ def test_a_record_is_scored_after_a_restart_with_no_hub(tmp_path, encoders):
             pytest.approx(label["distance"], abs=1e-3),
         )
         assert service.client.clusters(job)["k"] == 3
+        assert "facebook/dinov2-small" in service.http.get("/encoders").json()["encoders"]
+    shutil.rmtree(tmp_path / "b")
+    with monkeypatch.context() as patch:
+        patch.setenv("PEAKMIX_ENCODER_CACHE", str(tmp_path / "b"))
+        patch.setattr("huggingface_hub.snapshot_download", None)
+        library = Store(Settings(data_dir=service.data)).encoders
+        assert library.folder(library.pin("text")).name == encoders["text"].name
     with Service(tmp_path, offline | {"PEAKMIX_MAX_CALL_SECONDS": 0.05}, "api") as service:
         assert (
             service.http.post("/assign", json={"job_id": job, "records": [record]}).json()["code"]
@@ -110,10 +105,13 @@ def test_all_of_a_long_text_counts(encoders):
 def test_a_record_has_one_vector_on_any_device_and_in_any_mode(encoders, device):
     texts = [media.sentence(kind, RANDOM) for kind in range(3)]
     images = [media.drawing(kind, RANDOM) for kind in range(3)]
+    sounds = [media.samples(kind, RANDOM) for kind in range(3)]
 
     def vectors(where):
-        return encode_texts(encoders["text"], texts, where), encode_images(
-            encoders["image"], images, 168, where
+        return (
+            encode_texts(encoders["text"], texts, where),
+            encode_images(encoders["image"], images, 168, where),
+            encode_sounds(encoders["audio"], sounds, 3700, where),
         )
 
     with torch.autocast(device):

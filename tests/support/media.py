@@ -111,3 +111,12 @@ def as_record(files, row):
         name: data_uri(files[cell], f"{name}/x") if cell in files else cell
         for name, cell in row.items()
     }
+
+
+def packed(signal, form, codec, rate, own_rate=8000):
+    with av.open(out := io.BytesIO(), "w", format=form) as container:
+        stream = container.add_stream(codec, rate=rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(signal[None], "fltp", "mono")
+        frame.sample_rate = own_rate
+        container.mux([*stream.encode(frame), *stream.encode()])
+    return out.getvalue()

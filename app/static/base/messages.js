@@ -32,6 +32,7 @@ export const COLUMN_LABELS = {
   levels: "Order",
   missing: "Codes for missing",
   weight: "Importance",
+  encoder: "Encoder",
 };
 
 /** A function of an option, that opens the screen with its control. */

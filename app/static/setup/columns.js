@@ -2,8 +2,9 @@
 
 import { reference } from "../base/api.js";
 import { count } from "../base/format.js";
+import { useGet } from "../base/hooks.js";
 import { COLUMN_LABELS, Words } from "../base/messages.js";
-import { Field, Panel, Select, Text } from "../base/parts.js";
+import { Choice, Field, Panel, Select, Text } from "../base/parts.js";
 import { missingCodes } from "../base/typed.js";
 import { html, useState } from "../vendor/preact.js";
 import { ROLES } from "./choices.js";
@@ -11,6 +12,7 @@ import { naturally, Order } from "./order.js";
 
 const PAGE = 60;
 const LEVELS_SHOWN = 6;
+const ENCODED = ["text", "image", "audio", "video"];
 const PLAINLY = {
   numeric: "number", categorical: "category", ordinal: "ordered levels", datetime: "date or time",
   quantity: "number with a unit", choices: "several choices", vector: "list of numbers",
@@ -56,7 +58,7 @@ function Column({ draft, column, typed, cast }) {
   const set = (changes) => draft.change((choices) => choices.setColumn(name, changes));
   function setType(chosen) {
     const ordered = chosen === "ordinal" && column.levels.length > 1;
-    set({ type: chosen, levels: ordered ? naturally(column.levels) : null });
+    set({ type: chosen, encoder: null, levels: ordered ? naturally(column.levels) : null });
     if (ordered) setOpen(true);
   }
   function setRole(chosen) {
@@ -83,7 +85,13 @@ function Column({ draft, column, typed, cast }) {
           ${cast && html`
             <${Text} label=${COLUMN_LABELS.weight} hint="2 counts it twice as much" placeholder="1" inputmode="decimal"
               value=${own.weight} onChange=${(weight) => set({ weight })} />`}
+          ${ENCODED.includes(type) && html`<${Encoder} value=${own.encoder ?? ""} onChange=${(encoder) => set({ encoder: encoder || null })} />`}
           ${typed && type === "ordinal" && html`<${Order} levels=${own.levels ?? column.levels} onChange=${(levels) => set({ type, levels })} />`}
         </div>`}
     </li>`;
+}
+
+function Encoder(given) {
+  const { encoders = [] } = useGet("/encoders").value ?? {};
+  return html`<${Choice} label=${COLUMN_LABELS.encoder} choices=${[["", "automatic"], ...encoders.map((name) => [name, name])]} ...${given} />`;
 }

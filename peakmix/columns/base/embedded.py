@@ -1,7 +1,7 @@
 """Columns whose cells a featurizer makes into vectors: text and media."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -41,6 +41,12 @@ class Material:
     chosen: EncoderPin | None
     """The encoder that the options name."""
     context: Context
+
+    def files(self, count: int) -> Iterator[bytes]:
+        """Up to so many of the column's files."""
+        for name in chain.from_iterable(files_in(cell)[:1] for cell in self.cells(count)):
+            with suppress(PeakmixError):
+                yield self.open_file(name)
 
     def encoder(self, kind: EncoderKind) -> EncoderPin | None:
         """The chosen one, or else the usual one of this kind; None for raw features."""
@@ -115,9 +121,9 @@ def image_encoder(material: Material, plain: "Pictures | Clips") -> EncoderPin |
     """None for tiny grey pictures: they are unlike the photographs that an encoder knows."""
     if material.chosen or not material.pretrained:
         return material.chosen
-    for cell in chain.from_iterable(files_in(each)[:1] for each in material.cells(_PROBED_FILES)):
+    for data in material.files(_PROBED_FILES):
         with suppress(PeakmixError):
-            image = plain.still(material.open_file(cell), _TINY_SIDE, material.context.limits)
+            image = plain.still(data, _TINY_SIDE, material.context.limits)
             large = min(image.size) > _TINY_SIDE or max(image.size) >= 2 * _TINY_SIDE
             if large or np.ptp(np.asarray(image), axis=2).mean() > 3:
                 return material.encoder("image")

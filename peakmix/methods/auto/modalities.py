@@ -24,6 +24,8 @@ class MediaSpaces(NamedTuple):
 
     shared: Embedding
     """What the networks learnt, beside the inputs themselves."""
+    learned: Embedding
+    """That alone."""
     fine: Embedding
     """The inputs alone, with the small differences that the networks smooth away."""
     alone: list[Embedding]
@@ -43,6 +45,7 @@ def media_spaces(sample: Sample, facts: Indexes, steps: int) -> MediaSpaces:
     parts = ((start <= slots) & (slots < end) for start, end in reversed(spans))
     return MediaSpaces(
         _tightened(Embedding(inputs=inputs, branches=[learned, plain]), sample),
+        Embedding(inputs=inputs, branches=[learned]),
         _tightened(Embedding(inputs=inputs, branches=[plain]), sample),
         [linear_space(inputs, x, part) for part in parts] if len(spans) > 1 else [],
     )

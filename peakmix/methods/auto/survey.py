@@ -27,7 +27,9 @@ from peakmix.tables.typed import Rows
 _CONCLUSIVE_ROWS = 500  # under these, the null stands on one real table in ten
 _NEIGHBORS, _HELD_TOGETHER = 8, 0.9
 """Shapes that touch keep this share of their neighbours. Shreds of a cloud keep fewer."""
-_FINER = 2  # times as many clusters, for a view of finer topics to be worth a look
+_SHARED, _SAME = 0.4, 0.9
+"""Of agreement with the networks' own clusters. Under the first, clusters follow what is loud in
+one modality alone. Over the second, any further ones are fragments that only one modality sees."""
 _MOST_CROSSED = 12  # clusters in the crossing of two groupings, past which none would read it
 
 
@@ -110,16 +112,25 @@ def _of_media(sample: Sample, spread: Rows, structure: Structure, params: AutoPa
     """What the modalities share comes first; then what each shows alone, and finer topics."""
     spaces = media_spaces(replace(sample, rows=spread), structure.facts, params.steps)
 
-    def choose(space: Embedding, finer_than: int = 0) -> tuple[Grouping, Choice]:
-        choice = choose_regrouped(Space(space(spread), device=sample.device), None, finer_than)
-        return Grouping(space=space, labels=choice.labels.astype(np.int16)), choice
+    def points(space: Embedding) -> Space:
+        return Space(space(spread), device=sample.device)
 
-    first, choice = choose(spaces.shared)
-    found = Survey(views=[first], scores=choice.scores, fine=spaces.fine)
-    finer = [] if choice.clear else [(spaces.fine, _FINER * first.k - 1)]
-    for space, finer_than in [*((each, 0) for each in spaces.alone), *finer]:
+    def grouping(space: Embedding, choice: Choice) -> Grouping:
+        return Grouping(space=space, labels=choice.labels.astype(np.int16))
+
+    space, choice = spaces.shared, choose_regrouped(points(spaces.shared), None)
+    if spaces.alone:
+        own = choose_level(points(spaces.learned), None)
+        alike, k = agreement(choice.labels, own.labels), int(own.labels.max()) + 1
+        if alike < _SHARED:
+            space, choice = spaces.learned, own
+        elif alike > _SAME and k <= choice.labels.max():
+            choice = replace(choice, labels=choose_regrouped(points(space), k).labels)
+    found = Survey(views=[first := grouping(space, choice)], scores=choice.scores, fine=spaces.fine)
+    for space, within in [*((each, 0) for each in spaces.alone), (spaces.fine, first.k)]:
         if len(found.views) < MOST_VIEWS:
-            found = _with_views(found, [choose(space, finer_than)[0]])
+            view = grouping(space, choose_regrouped(points(space), None, within))
+            found = _with_views(found, [view])
     return found
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from peakmix.methods.papers.published import Published, base_recipe, train_stack
 from peakmix.options import HocfsParams
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.progress import within
+
+_CONSTANT = 2.0
+"""Beside each factor, so that the product also holds each modality alone. 1 did less well."""
 
 
 def adaptive_dropout(layers: int) -> list[float]:
@@ -58,20 +62,34 @@ class Hocfs(Published[HocfsParams]):
                 sample, progress=within(sample.progress, at / len(spans), (at + 1) / len(spans))
             )
             branch = train_stack(x, span, [width] * params.layers, recipe, params, part)
-            branches.append(_read_last_layer(branch, x, root, weight))
-        splits = list(accumulate([len(branch.offset) for branch in branches[:-1]])) if outer else []
+            if params.factors == "centered" and len(spans) > 1:
+                branches.append(_centered(branch, x, root, weight, _CONSTANT if outer else None))
+            else:
+                branches.append(_plain(branch, x, root, weight))
+        splits = list(accumulate(each(x[:1]).shape[1] for each in branches[:-1])) if outer else []
         return Embedding(inputs=inputs, branches=branches, splits=splits)
 
 
-def _read_last_layer(branch: Branch, x: Floats, root: Floats, weight: float) -> Branch:
+def _reading_last(branch: Branch, readout: Floats, **changes: Any) -> Branch:
+    last = readout[None].astype(np.float32)
+    readouts = [np.zeros_like(last)] * (len(branch.layers) - 1) + [last]
+    return branch.model_copy(update={"readouts": readouts, **changes})
+
+
+def _plain(branch: Branch, x: Floats, root: Floats, weight: float) -> Branch:
     """A modality's feature is its last hidden layer, scaled to an average length of one."""
-    *_, last = branch.hidden(x)
-    mean = last[0].mean(axis=0)
-    readout = (root / np.linalg.norm(last[0], axis=1).mean()).astype(np.float32)
+    *_, (last,) = branch.hidden(x)
+    readout = root / np.linalg.norm(last, axis=1).mean()
     # A factor's scale cancels in an outer product, so a weight stretches it about its mean.
-    readouts = [np.zeros_like(readout[None])] * (len(branch.layers) - 1) + [
-        readout[None] * np.float32(weight)
-    ]
-    return branch.model_copy(
-        update={"readouts": readouts, "offset": mean @ readout * np.float32(weight - 1)}
-    )
+    offset = last.mean(axis=0) @ readout * (weight - 1)
+    return _reading_last(branch, readout * weight, offset=offset.astype(np.float32))
+
+
+def _centered(
+    branch: Branch, x: Floats, root: Floats, weight: float, constant: float | None
+) -> Branch:
+    """Its direction from the mean. Sigmoid units are all positive, so that plain factors differ
+    mostly in length, and the products of the shortest make one peak that hides the others."""
+    *_, (last,) = branch.hidden(x)
+    offset = (last.mean(axis=0) @ root).astype(np.float32)
+    return _reading_last(branch, root, offset=offset, length=weight, constant=constant)

@@ -41,7 +41,10 @@ def base_recipe(rows: int, params: PublishedParams) -> Recipe:
     """Sigmoid layers under Adagrad, for so many epochs over these rows."""
     steps = params.epochs * math.ceil(rows / params.batch_size)
     batch = min(rows, params.batch_size)
-    return Recipe("sigmoid", steps, batch, params.learning_rate, "adagrad", epsilon=params.epsilon)
+    return Recipe(
+        "sigmoid", steps, batch, params.learning_rate, "adagrad", epsilon=params.epsilon,
+        kl_weight=params.kl_weight if params.autoencoder == "variational" else 0,
+    )  # fmt: skip
 
 
 def _fine_tune_rate(params: PublishedParams) -> float:
@@ -106,7 +109,7 @@ def _cut(embedding: Embedding, sample: Sample, k: int | None, params: PublishedP
     peaks = find_peaks(space, kernel_density(space, cutoff_at(distances, ratio), params.kernel))
     ranked = peaks.ranked()
     gamma = peaks.gamma[ranked]
-    rounds = find_knee(gamma, len(space))
+    rounds = find_knee(gamma, len(space))[: 1 if params.knee == "first" else None]
     errors = split_errors(gamma[: rounds[-1].points]) if rounds else {}
     scores = {
         knee: min(errors.values()) / error if error else 1.0 for knee, error in errors.items()

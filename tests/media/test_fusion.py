@@ -118,7 +118,7 @@ def test_nothing_outside_the_upload_is_opened(tmp_path):
     (outside := tmp_path / "outside.png").write_bytes(files[table[0]["image"]])
     table[0]["image"], table[1]["image"] = str(outside), f"../../{outside}"
     found = fit(media.zipped(media.with_table(files, table)), features="raw")
-    assert found.warnings_[0].message.count("outside the zip") == 2
+    assert found.warnings_[-1].message.count("outside the zip") == 2
     assert "never opened" in found.model_.assign([{"image": str(outside)}])[0]["error"]["message"]
 
 
@@ -145,3 +145,13 @@ def test_images_on_a_plain_ground_count_as_distinct_rows_in_any_order():
         for rows in (table, table[::-1])
     )
     assert first.tolist() == second[::-1].tolist()
+
+
+def test_dozens_of_fine_topics_within_a_few_broad_ones_are_a_view():
+    random, topics = np.random.default_rng(0), np.arange(1200) % 40
+    broad, fine = random.normal(size=(4, 128)), random.normal(size=(40, 128))
+    vectors = broad[topics % 4] + 0.7 * fine[topics] + 1.2 * random.normal(size=(1200, 128))
+    frame = pd.DataFrame({"v": list(vectors)}).to_parquet()
+    first = fit(frame)
+    assert ari(topics % 4, first.labels_) > 0.95
+    assert ari(topics, fit(frame, view=first.clusters_.views[-1].id).labels_) > 0.9
