@@ -34,7 +34,8 @@ class Datetime(Measure, frozen=True):
     """If its dates are plain numbers: the number for 1970, and the seconds in each further one."""
 
     held_back: ClassVar[str | None] = (
-        "dates or times, which later records would outrun; set its type to use it"
+        "dates or times, which later records would outrun; "
+        "left out unless you ask for it (`type` or `use`)"
     )
     ends: ClassVar[tuple[str, str]] = ("early", "late")
 

@@ -33,7 +33,7 @@ class Text(Embedded, frozen=True):
         "sentences": Sign(r"[^ ]* [^ ]* (?s:.*)[^.]{3}[.!?]", clue=" "),
         "unspaced": Sign(f"(?s:.*)[{UNSPACED}]{{3}}(?s:.*)", clue=""),
     }
-    held_back: ClassVar[str | None] = "free text; set its type to use it"
+    held_back: ClassVar[str | None] = "free text; left out unless you ask for it (`type` or `use`)"
     preview_type: ClassVar[str | None] = "text/plain; charset=utf-8"
     wordy: ClassVar[bool] = True
 

@@ -97,12 +97,16 @@ class _Links:
         by_kind: dict[ColumnType, list[str]] = defaultdict(list)
         for name, kind in _kinds(archive).items():
             by_kind[kind] += [name] * (name != archive.table)
+        least = min(_LEAST_LINKS, first.num_rows)
+        if not archive.media and len(by_kind["text"]) < least:
+            return
         columns = {name: cells for name in first.schema.names if (cells := _texts(first, name))}
         for name, cells in columns.items():
             if medium := self._note_names(name, cells):
                 by_kind.pop(medium, None)
         for kind, files in by_kind.items():
-            self._note_keys(_Keys(archive, kind, files), columns)
+            if len(files) >= least:
+                self._note_keys(_Keys(archive, kind, files), columns)
 
     @property
     def added(self) -> list[str]:

@@ -179,7 +179,7 @@ def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
 
 
 def test_importing_the_library_leaves_pillows_limit_alone():
-    script = "import PIL.Image as i, peakmix.media.decode; print(i.MAX_IMAGE_PIXELS)"
+    script = "import PIL.Image as i, peakmix.media.images; print(i.MAX_IMAGE_PIXELS)"
     assert run(sys.executable, "-c", script).strip().isdigit()
 
 

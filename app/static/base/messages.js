@@ -39,7 +39,7 @@ export const COLUMN_LABELS = {
 export const Elsewhere = createContext(null);
 
 const USERS_TEXT = String.raw`(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")`;
-const FOR_PROGRAMS = " \\(`.*`\\)(?=\\.)"; // an aside, with what a program would send
+const FOR_PROGRAMS = " \\(`.*`\\)(?=\\.|$)"; // an aside, with what a program would send
 const OPTION = "(?:the option )?`([\\w.]+)`|\\b(table\\.\\w+)|^(k|min_share)(?=:)";
 const PARTS = new RegExp(`${USERS_TEXT}|(${FOR_PROGRAMS})|${OPTION}`, "g");
 const RENDER_MS = 100;
@@ -77,6 +77,14 @@ export function Words({ text }) {
   return [...pieces, text.slice(passed)];
 }
 
-export const Warnings = ({ of }) => of.map(({ message }) => html`<p class="notice"><${Words} text=${message} /></p>`);
+/** Of many that have one cause, the first is shown and the rest are folded. */
+export function Warnings({ of }) {
+  const said = ({ message }) => html`<p><${Words} text=${message} /></p>`;
+  return d3.groups(of, ({ code }) => code).map(([code, [first, ...rest]]) => html`
+    <div class="notice" key=${code}>
+      ${said(first)}
+      ${rest.length > 1 ? html`<details><summary>${rest.length} more like this</summary>${rest.map(said)}</details>` : rest.map(said)}
+    </div>`);
+}
 
 export const Failure = ({ of }) => of && html`<p class="notice error" role="alert"><${Words} text=${of.message} /></p>`;

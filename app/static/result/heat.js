@@ -11,7 +11,7 @@ export function Heat({ result: { clusters, heat, outcome_row: outcome } }) {
   const order = d3.sort(d3.range(clusters.length), (at) => (sorted === null ? at : -rank(figures[sorted], at)));
   const head = (figure, place) => html`
     <th scope="col" aria-sort=${place === sorted ? "descending" : null} class=${figure === outcome ? "outcome-column" : null}>
-      <button class="link" title=${`Sort by ${figure.label}`} onClick=${() => setSorted(place === sorted ? null : place)}>${figure.label}</button>
+      <button class="link" title=${`Sort by ${figure.label}`} onClick=${() => setSorted(place === sorted ? null : place)} aria-label=${figure.label}>${breakable(figure.label)}</button>
       <small>${figure === outcome ? "outcome" : figure.fitted ? figure.figure : `${figure.figure}, described only`}</small>
     </th>`;
   return html`
@@ -34,4 +34,9 @@ export function Heat({ result: { clusters, heat, outcome_row: outcome } }) {
 /** Levels and dates are words, and go by their effect. */
 function rank({ values, effects }, at) {
   return values.some((value) => typeof value === "string") ? effects[at] : values[at] ?? -Infinity;
+}
+
+/** So that `NumWebVisits` and `years_employed` may wrap between their words. */
+function breakable(label) {
+  return label.split(/(?<=_)|(?<=\p{Ll})(?=\p{Lu})/u).map((part) => [part, html`<wbr />`]);
 }
