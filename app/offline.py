@@ -19,7 +19,9 @@ from peakmix.formats.terms import Terms
 from peakmix.loaded import LoadedModel, fit_options, load
 from peakmix.model.model import Model
 from peakmix.options import Included, Options, SqlDialect, batch_options, read_options
-from peakmix.results.clusters import Clusters, Comparison, Outcome
+from peakmix.results.clusters import Clusters
+from peakmix.results.comparison import Comparison
+from peakmix.results.outcomes import Outcome
 from peakmix.runtime.context import Context
 from peakmix.scoring.batch import open_batch
 from peakmix.scoring.joining import with_inputs

@@ -15,7 +15,7 @@ from peakmix.fitting.succession import compare_stored, precedent_of
 from peakmix.model.takeaway import MapPoints, Takeaway
 from peakmix.options import Options, ReportFormat, SqlDialect
 from peakmix.profiles.map import lay_out
-from peakmix.results.clusters import Comparison
+from peakmix.results.comparison import Comparison
 from peakmix.results.plots import Map
 from peakmix.results.rules import Rules
 from peakmix.results.table import Inspection

@@ -18,7 +18,8 @@ from peakmix.formats.terms import Terms
 from peakmix.model.model import Model
 from peakmix.model.takeaway import MapPoints, Takeaway
 from peakmix.options import Included, Options, batch_options, inherit, parse_options
-from peakmix.results.clusters import Clusters, Comparison
+from peakmix.results.clusters import Clusters
+from peakmix.results.comparison import Comparison
 from peakmix.results.table import TableSummary
 from peakmix.runtime.context import Context
 from peakmix.scoring.assign import Answer, Assigner

@@ -12,7 +12,7 @@ from app.pooled import compare_jobs
 from app.services import Shared, Workspace
 from models_store.names import History, Version
 from peakmix.errors import PeakmixError
-from peakmix.results.clusters import Move
+from peakmix.results.comparison import Move
 
 router = APIRouter(prefix="/models", tags=["Models"])
 Name = Annotated[

@@ -20,7 +20,8 @@ from peakmix.errors import PeakmixError, quoted
 from peakmix.fitting import files
 from peakmix.fitting.files import preview_name
 from peakmix.model.model import with_names
-from peakmix.results.clusters import Cluster, Clusters, Comparison
+from peakmix.results.clusters import Cluster, Clusters
+from peakmix.results.comparison import Comparison
 from peakmix.results.plots import DecisionGraph, Distributions, Map
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["Results"])

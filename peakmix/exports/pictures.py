@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from peakmix.exports.sheets import Figure
-from peakmix.results.clusters import Cluster, Clusters, Estimate, Outcome
+from peakmix.results.clusters import Cluster, Clusters
+from peakmix.results.outcomes import Estimate, Outcome
 from peakmix.results.plots import Map
 
 MAP_SIZE, BAR_WIDTH = (720, 400), 250

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from peakmix import palette
-from peakmix.results.clusters import Clusters, Estimate, HeatRow, Outcome
+from peakmix.results.clusters import Clusters, HeatRow
+from peakmix.results.outcomes import Estimate, Outcome
 from peakmix.results.rules import Rules
 from peakmix.results.table import ColumnSummary, Role
 from peakmix.wording import Value, count, figure

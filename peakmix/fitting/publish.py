@@ -28,7 +28,8 @@ from peakmix.profiles.plots import decision_graph
 from peakmix.profiles.quality import assess
 from peakmix.profiles.rates import with_rates
 from peakmix.profiles.views import other_views
-from peakmix.results.clusters import Clusters, Comparison, View
+from peakmix.results.clusters import Clusters, View
+from peakmix.results.comparison import Comparison
 from peakmix.results.table import TableSummary, UnusableFile
 from peakmix.runtime.context import Context
 from peakmix.scoring.labels import finished, write_parquet

@@ -15,7 +15,7 @@ from peakmix.media.featurizer import Featurizer
 from peakmix.model.model import Model
 from peakmix.options import Options
 from peakmix.peaks.refine import overlaps
-from peakmix.results.clusters import Comparison, Move, Named
+from peakmix.results.comparison import Comparison, Move, Named
 from peakmix.runtime.arrays import Floats, Indexes, Values
 from peakmix.scoring.score import score_rows
 from peakmix.tables.reading import Precedent

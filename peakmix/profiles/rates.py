@@ -8,7 +8,8 @@ from scipy import special
 
 from peakmix.columns.base.scalar import scalars_of
 from peakmix.profiles.members import Members
-from peakmix.results.clusters import Clusters, Lift
+from peakmix.results.clusters import Clusters
+from peakmix.results.outcomes import Lift
 from peakmix.runtime.arrays import Indexes, Mask, Values
 from peakmix.scoring.outcomes import OutcomeReader
 

@@ -5,7 +5,8 @@ from typing import Any
 from pydantic import BaseModel, Field, computed_field
 
 from peakmix.errors import Notice
-from peakmix.results.clusters import Outcome, Value
+from peakmix.results.clusters import Value
+from peakmix.results.outcomes import Outcome
 
 
 class Reason(BaseModel):

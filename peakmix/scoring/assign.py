@@ -18,7 +18,7 @@ from peakmix.errors import listed, quoted
 from peakmix.formats.source import flattened, matching_names
 from peakmix.model.description import StoredCluster
 from peakmix.model.model import Model
-from peakmix.results.clusters import Outcome
+from peakmix.results.outcomes import Outcome
 from peakmix.runtime.arrays import Floats, Mask, Values
 from peakmix.runtime.context import Context
 from peakmix.runtime.threads import in_parallel

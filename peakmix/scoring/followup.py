@@ -8,7 +8,7 @@ import pyarrow as pa
 from peakmix.columns.base.scalar import scalars_of
 from peakmix.errors import Notice, quoted
 from peakmix.model.model import Model
-from peakmix.results.clusters import Outcome
+from peakmix.results.outcomes import Outcome
 from peakmix.results.scoring import ThenAndNow
 from peakmix.runtime.arrays import Indexes
 from peakmix.scoring.drift import BatchTally

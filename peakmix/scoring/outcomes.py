@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from peakmix.columns.base.scalar import Scalar
-from peakmix.results.clusters import Estimate, Outcome
+from peakmix.results.outcomes import Estimate, Outcome
 from peakmix.runtime.arrays import Indexes, Values
 
 _LEVEL = 0.975  # the upper end of a 95% interval
