@@ -35,6 +35,12 @@ def choose(page, name, content, label="File to cluster"):
     )
 
 
+def go_home(page):
+    """The screen before may have a place for a file too."""
+    press(page, "Jobs", "link")
+    expect(field(page, "Search by file name")).to_be_visible()
+
+
 def open_job(page, service, job, tab="overview"):
     page.goto(f"{service.url}/#/jobs/{job}/{tab}")
 

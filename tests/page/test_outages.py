@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.steps import choose, field, press, select
+from tests.page.steps import choose, field, go_home, press, select
 from tests.support.data import APPLICANTS
 from tests.support.servers import Redis
 from tests.support.service import Service, start_worker, until
@@ -39,7 +39,7 @@ def test_a_running_job_is_cancelled_and_started_again_through_a_restart(page, ap
     press(page, "Back to the settings")
     choose(page, "applicants.csv", APPLICANTS.read_bytes())
     expect(select(page, "Use of region")).to_have_value("unused")
-    press(page, "Jobs", "link")
+    go_home(page)
     choose(page, "applicants.csv", APPLICANTS.read_bytes())
     with api.worker.frozen():
         press(page, "Find clusters")

@@ -12,6 +12,7 @@ from tests.page.steps import (
     choose,
     downloaded,
     field,
+    go_home,
     open_job,
     press,
     select,
@@ -175,7 +176,7 @@ def test_the_list_refreshes_and_is_searched_and_views_lie_side_by_side(page, ser
     page.get_by_role("button", name="Use 2 clusters by habit").press("Enter")
     expect(page.locator(".card")).to_have_count(2)
     recut = shown_job(page)
-    press(page, "Jobs", "link")
+    go_home(page)
     page.get_by_role("button", name=recut[-6:]).press("Enter")
     expect(page.get_by_text(recut[-6:])).to_have_count(0)
     assert service.http.get(f"/jobs/{recut}").status_code == 404

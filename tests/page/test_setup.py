@@ -5,7 +5,17 @@ import io
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.page.steps import MARKUP, choose, field, open_job, press, select, shown_job, type_in
+from tests.page.steps import (
+    MARKUP,
+    choose,
+    field,
+    go_home,
+    open_job,
+    press,
+    select,
+    shown_job,
+    type_in,
+)
 from tests.support import media
 from tests.support.data import APPLICANTS, ROOT
 
@@ -69,7 +79,7 @@ def test_another_sheet_another_delimiter_and_the_same_file_again(page, service, 
     select(page, "Sheet").select_option("2")
     expect(select(page, "Use of small")).to_be_visible()
 
-    press(page, "Jobs", "link")
+    go_home(page)
     (path := tmp_path / "mine.csv").write_text("age,income\n")
     field(page, "File to cluster").set_input_files(path)
     expect(page.get_by_role("alert")).to_contain_text("a header, but no rows")
@@ -161,7 +171,7 @@ def test_weights_guiding_and_a_refit_that_drops_them(page, service):
     asked = service.client.job(first := shown_job(page))["asked"]
     assert asked == {"outcome": "defaulted", "guide": True, "row_weight": "w"}
 
-    press(page, "Jobs", "link")
+    go_home(page)
     choose(page, "later.csv", frame)
     select(page, "Continue from").select_option(first)
     expect(select(page, "Use of w")).to_have_value("weight")
