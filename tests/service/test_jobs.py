@@ -7,12 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import adjusted_rand_score as ari
 
 import peakmix
 from peakmix import PeakmixError
-from tests.support.data import APPLICANTS, QUICK, as_bytes, clusters_of, codes, labels_csv, records
-from tests.support.planted import planted, structureless, two_groupings
+from tests.support.data import (
+    APPLICANTS,
+    QUICK,
+    as_bytes,
+    clusters_of,
+    codes,
+    labels_csv,
+    problem,
+    records,
+)
+from tests.support.planted import planted
 from tests.support.service import until
 
 FRAME, TRUTH = planted(rows=300)
@@ -23,12 +31,6 @@ ENDLESS = {"steps": 100_000}
 @pytest.fixture(scope="module")
 def job(client):
     return client.fit(APPLICANTS, outcome="defaulted")
-
-
-def problem(answer):
-    assert answer.headers["content-type"] == "application/problem+json"
-    assert answer.json()["status"] == answer.status_code
-    return answer.status_code, answer.json()["code"], answer.json()["detail"]
 
 
 def test_a_job_tells_what_it_read_and_what_it_chose(client, job):
@@ -194,40 +196,6 @@ def test_an_idempotency_key_gives_one_job(client):
     assert problem(send(DATA + b"\n"))[1] == "idempotency_key_reused"
 
 
-def test_a_view_is_published_by_a_recut_and_kept_by_the_next(client):
-    frame, _, by_habits = two_groupings()
-    job = client.fit(frame)["id"]
-    _, habits, _ = client.clusters(job)["views"]
-    other = client.recut(job, view=habits["id"])["id"]
-    labels = client.labels(other)["cluster"].to_pylist()
-    assert ari(by_habits, labels) >= 0.99
-    assert client.clusters(other)["views"][0] == habits | {"clusters": []}
-    assert clusters_of(client.assign(records(frame), job_id=other)).tolist() == labels
-    assert client.labels(client.recut(other, habits["k"])["id"])["cluster"].to_pylist() == labels
-    assert client.labels(client.recut(other, view=0)["id"]) == client.labels(job)
-
-
-@pytest.mark.parametrize(
-    ("body", "words"),
-    [({}, "`min_share` or `view`"), ({"view": 2}, "no view 2"), ({"view": "a"}, "view")],
-)
-def test_a_recut_says_what_it_cannot_do(client, body, words):
-    job = client.fit(structureless("blob"))["id"]
-    status, _, detail = problem(client.http.post(f"/jobs/{job}/recut", json=body))
-    assert (status, words in detail) == (422, True)
-
-
-@pytest.mark.parametrize("k", [1, 2, 5, 12, 40])
-def test_a_recut_gives_what_a_fit_with_that_k_gives(client, k):
-    random = np.random.default_rng(0)
-    few = pd.DataFrame({"a": random.choice([0, 1, 9, 10], 900), "b": random.choice(12, 900)})
-    for frame in (FRAME, few):
-        recut = client.recut(client.fit(frame, params=QUICK)["id"], k)
-        fitted = client.fit(frame, params=QUICK, k=k)
-        assert recut["options"]["k"] == k
-        assert client.labels(recut["id"]) == client.labels(fitted["id"])
-
-
 def test_delete_removes_everything_but_recuts_live_on(service, client):
     job = client.fit(DATA, params=QUICK)
     client.assign(records(FRAME.head(1)), job_id=job["id"])
@@ -376,19 +344,6 @@ def test_the_service_reports_on_itself_and_logs_no_values(service, client, job):
     assert "//" not in client.http.get("/docs").text
     assert "private-word" not in service.output()
     assert all(json.loads(line)["level"] for line in service.output().splitlines())
-
-
-def test_a_name_outlasts_recuts_for_as_long_as_its_cluster_does(client):
-    job = client.fit(planted(4, 400)[0], params=QUICK)["id"]
-    for number in range(4):
-        client.rename(job, number, f"Mine {number}")
-    first = {each["name"]: each["color"] for each in client.clusters(job)["clusters"]}
-    for k, kept in ((4, 4), (3, 2), (4, 2)):
-        found = client.clusters(job := client.recut(job, k)["id"])["clusters"]
-        own = {each["name"]: each["color"] for each in found if each["renamed"]}
-        assert (len(own), own.items() <= first.items()) == (kept, True)
-        assert len({each["color"] for each in found}) == k
-        assert [each["id"] for each in found] == list(range(k))
 
 
 @pytest.mark.parametrize(

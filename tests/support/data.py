@@ -85,3 +85,9 @@ def explained(points, labels):
     """The share of the variance that lies between the clusters."""
     within = points - pd.DataFrame(points).groupby(labels).transform("mean").to_numpy()
     return 1 - (within**2).sum() / (points**2).sum()
+
+
+def problem(answer):
+    assert answer.headers["content-type"] == "application/problem+json"
+    assert answer.json()["status"] == answer.status_code
+    return answer.status_code, answer.json()["code"], answer.json()["detail"]
