@@ -1,6 +1,8 @@
 """The `peakmix` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import atexit
+import gc
 import os
 import re
 import signal
@@ -176,6 +178,9 @@ def _add_exports(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def _offline() -> ModuleType:
+    """Searching all that was imported for garbage, often and at exit, takes a fifth of a fit."""
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     return import_module("app.offline")
 
 
@@ -261,12 +266,10 @@ def _keys(arguments: argparse.Namespace) -> None:
 
 
 def _fit(arguments: argparse.Namespace) -> None:
-    from app.offline import fit_file
-
     flags = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
     if arguments.group_by or arguments.date:
         flags["group_by"] = {"key": arguments.group_by, "date": arguments.date}
-    fit_file(
+    _offline().fit_file(
         arguments.file,
         arguments.options,
         flags,
@@ -277,14 +280,10 @@ def _fit(arguments: argparse.Namespace) -> None:
 
 
 def _assign(arguments: argparse.Namespace) -> None:
-    from app.offline import assign_file
-
-    assign_file(
+    _offline().assign_file(
         arguments.model, arguments.file, arguments.options, arguments.labels, arguments.include
     )
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    from app.offline import compare_files
-
-    compare_files(arguments.old, arguments.new, arguments.file)
+    _offline().compare_files(arguments.old, arguments.new, arguments.file)

@@ -16,6 +16,7 @@ from worker.logs import event
 
 _UPLOADS = ("/jobs", "/inspect", "/batches")
 _SMALL_BODY = 1 << 20  # far more than any JSON body but that of `/assign` needs
+_PIECE = 1 << 20  # bytes: a fraction of a millisecond to parse
 _POLICY = b"content-security-policy"
 _PAGE_POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -64,7 +65,7 @@ class Gate:
                 if path not in _UPLOADS:  # any other body is JSON, whatever `curl -d` calls it
                     others = [each for each in scope["headers"] if each[0] != b"content-type"]
                     scope["headers"] = [*others, (b"content-type", b"application/json")]
-                await self._app(scope, receive, stamped)
+                await self._app(scope, _gathered(receive) if path in _UPLOADS else receive, stamped)
         except Exception as error:
             if status:
                 raise
@@ -102,3 +103,17 @@ def _bounded(receive: Receive, headers: dict[bytes, bytes], limit: int) -> Recei
     if int(headers.get(b"content-length", 0)) > limit:
         raise refusal()
     return counted if b"transfer-encoding" in headers else receive
+
+
+def _gathered(receive: Receive) -> Receive:
+    """In large pieces, since the framework hands each piece of an upload to a thread to write."""
+
+    async def gather() -> Message:
+        parts, size = [], 0
+        while (message := await receive())["type"] == "http.request":
+            parts.append(message["body"])
+            if (size := size + len(parts[-1])) >= _PIECE or not message.get("more_body"):
+                return {**message, "body": b"".join(parts)}
+        return message
+
+    return gather

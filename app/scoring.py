@@ -125,11 +125,11 @@ class Models:
         return job.id, assigner
 
     def _resolve(self, target: Target) -> Job:
-        """With a model at hand, a database that is slow to answer is not waited for."""
+        """With a model loaded, a database that is slow to answer is not waited for."""
         with self._lock:
-            at_hand = target in self._meant and self._meant[target][1] in self._loaded
+            loaded = target in self._meant and self._meant[target][1] in self._loaded
             frozen = time.monotonic() < self._frozen_until
-        if not at_hand:
+        if not loaded:
             return self._store.resolve(*target)
         asked = self._asker.submit(self._store.resolve, *target)
         try:

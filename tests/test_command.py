@@ -75,3 +75,12 @@ def test_the_gpu_check_runs_in_small_on_a_cpu():
 def test_the_demo_runs():
     ended = run(sys.executable, ROOT / "examples" / "demo.py")
     assert "goes to cluster" in ended.stdout, ended.stderr
+
+
+def test_a_small_fit_imports_nothing_that_takes_longer_than_it_does(tmp_path):
+    ended = run(
+        sys.executable, "-X", "importtime", PEAKMIX, "fit", APPLICANTS, "-o", tmp_path / "m"
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
+    assert (ended.returncode, "torch" in loaded) == (0, True)
+    assert loaded.isdisjoint(["torch._dynamo", "sympy", "sklearn", "scipy.stats"])

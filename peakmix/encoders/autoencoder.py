@@ -1,25 +1,22 @@
 """The one stacked denoising autoencoder, which every method configures."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
-from peakmix.encoders.embedding import Activation, hidden_layers
+from peakmix.encoders.descent import DESCENTS, Optimizer
+from peakmix.encoders.embedding import Activation
+from peakmix.encoders.passes import ACTIVATIONS, Code, Layer, Pass, affine
 from peakmix.runtime.arrays import Floats
 from peakmix.runtime.progress import Progress, within
-
-Layer = tuple[Tensor, Tensor]
-_ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
-    "relu": torch.relu_,
-    "sigmoid": torch.sigmoid_,
-}
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class Recipe:
     steps: int
     batch_size: int
     rate: float
-    optimizer: Literal["adamw", "adagrad"]
+    optimizer: Optimizer
     """AdamW follows one cycle up to `rate`; Adagrad starts from it."""
     noise: Literal["masking", "gaussian"] = "masking"
     corruption: float = 0.0
@@ -95,8 +92,7 @@ class Trainer:
             alone = replace(recipe, dropout=recipe.dropout[depth : depth + 1])
             part = within(progress, depth / parts, (depth + 1) / parts)
             self._train(below, encoder[-1:], decoder[:1], alone, None, part)
-            with torch.no_grad():
-                below = next(hidden_layers(below, encoder[-1:], _ACTIVATIONS[recipe.activation]))[0]
+            below = ACTIVATIONS[recipe.activation](affine(below[None], encoder[-1]))[0]
         self._train(inputs, encoder, decoder, tuning, None, within(progress, 1 - 1 / parts, 1))
         return _arrays(encoder)
 
@@ -112,75 +108,56 @@ class Trainer:
         known = None if not data.isnan().any() else (~data.isnan()).float()
         data = data.nan_to_num()
         group_count = data.shape[1] if groups is None else int(groups.max()) + 1
-        spread = (
-            [self._layer(encoder[-1][0].shape[1], encoder[-1][0].shape[2], 0)]
-            if recipe.kl_weight
-            else []
+        layers, (_, below, width) = encoder + decoder, encoder[-1][0].shape
+        spread = self._layer(below, width, 0) if recipe.kl_weight else None
+        weights = [*chain(*layers), *(spread or ())]
+        descend = DESCENTS[recipe.optimizer](
+            weights, recipe.rate, recipe.epsilon, recipe.weight_decay
         )
-        weights = [part for layer in encoder + decoder + spread for part in layer]
-        optimizer = _optimizer(weights, recipe)
         for step, rows in enumerate(self._batches(len(data), recipe)):
-            clean = data[rows]
+            clean, kept = functional.embedding(rows, data), None
             if recipe.noise == "gaussian":
-                kept = torch.zeros_like(clean)
                 noisy = clean + recipe.corruption * self._normal(clean.shape)
             else:
                 kept = self._keep((*rows.shape, group_count), recipe.corruption)
                 kept = kept if groups is None else kept.gather(2, groups.expand_as(clean))
                 noisy = clean * kept
-            with torch.enable_grad():
-                output, penalties = self._reconstruct(noisy, encoder, decoder, spread, recipe)
+            dropout = {
+                depth: self._keep((*rows.shape, layer[0].shape[2]), share) / (1 - share)
+                for depth, (layer, share) in enumerate(zip(encoder, recipe.dropout, strict=False))
+                if share
+            }
+            code = spread and Code(
+                len(encoder) - 1,
+                spread,
+                self._normal((*rows.shape, width)),
+                recipe.kl_weight / recipe.batch_size,
+            )
+            run = Pass(noisy, layers, recipe.activation, dropout, code)
             # The gradient of the squared error, summed over slots and averaged over rows.
-            slope = (output.detach() - clean).mul_(2 / rows.shape[1])
-            if recipe.score_hidden_only:
+            slope = torch.sub(run.output, clean, out=clean).mul_(2 / recipe.batch_size)
+            if recipe.score_hidden_only and kept is not None:
                 slope.addcmul_(slope, kept, value=-1)
             if known is not None:
-                slope *= known[rows]
-            optimizer.zero_grad()
-            torch.autograd.backward([output, *penalties], [slope, *map(torch.ones_like, penalties)])
-            if recipe.optimizer == "adamw":
-                optimizer.param_groups[0]["lr"] = recipe.rate * _one_cycle(step / recipe.steps)
-            optimizer.step()
+                slope *= functional.embedding(rows, known)
+            descend(run.gradients(slope), step / recipe.steps)
             if step % 50 == 0:
                 progress("training", step / recipe.steps)
-
-    def _reconstruct(
-        self,
-        x: Tensor,
-        encoder: list[Layer],
-        decoder: list[Layer],
-        spread: list[Layer],
-        recipe: Recipe,
-    ) -> tuple[Tensor, list[Tensor]]:
-        """With the penalty of a variational code, whose log variance `spread` gives."""
-        activate, penalties = _ACTIVATIONS[recipe.activation], []
-        for depth, layer in enumerate(encoder + decoder[:-1]):
-            if spread and depth == len(encoder) - 1:
-                mean, log_variance = (x @ weight + bias for weight, bias in (layer, *spread))
-                divergence = (mean**2 + log_variance.exp() - log_variance - 1).sum() / 2
-                penalties.append(recipe.kl_weight * divergence / x.shape[1])
-                x = activate(mean + (log_variance / 2).exp() * self._normal(mean.shape))
-            else:
-                x = next(hidden_layers(x, [layer], activate))
-            if depth < len(recipe.dropout) and (share := recipe.dropout[depth]):
-                x = x * (self._keep(x.shape, share) / (1 - share))
-        last = activate if recipe.activation == "sigmoid" else lambda linear: linear
-        return next(hidden_layers(x, decoder[-1:], last)), penalties
 
     def _batches(self, rows: int, recipe: Recipe) -> Iterator[Tensor]:
         """Row numbers for each network, going through all rows before any comes again."""
         queue = torch.empty((self._networks, 0), dtype=torch.long)
         for _ in range(recipe.steps):
             while queue.shape[1] < recipe.batch_size:
-                draws = torch.rand((self._networks, rows), generator=self._random)
-                queue = torch.hstack([queue, draws.argsort()])
+                draws = [torch.randperm(rows, generator=self._random) for _ in queue]
+                queue = torch.hstack([queue, torch.stack(draws)])
             yield queue[:, : recipe.batch_size].to(self._device)
             queue = queue[:, recipe.batch_size :]
 
     def _layer(self, inputs: int, outputs: int, bound: float) -> Layer:
         weight = (self._uniform((self._networks, inputs, outputs)) * 2 - 1) * bound
         bias = torch.zeros((self._networks, 1, outputs), device=self._device)
-        return weight.requires_grad_(), bias.requires_grad_()
+        return weight, bias
 
     def _keep(self, shape: Sequence[int], dropped: float) -> Tensor:
         return self._uniform(shape).ge_(dropped)
@@ -195,19 +172,5 @@ class Trainer:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self._device)
 
 
-def _optimizer(weights: list[Tensor], recipe: Recipe) -> torch.optim.Optimizer:
-    if recipe.optimizer == "adamw":
-        return torch.optim.AdamW(weights, recipe.rate, weight_decay=recipe.weight_decay, fused=True)
-    return torch.optim.Adagrad(
-        weights, recipe.rate, eps=recipe.epsilon, weight_decay=recipe.weight_decay, foreach=True
-    )
-
-
-def _one_cycle(done: float) -> float:
-    """Up along a cosine for three tenths of the way, then down along another."""
-    phase = done / 0.3 if done < 0.3 else (1 - done) / 0.7
-    return 0.02 + 0.98 * (1 - math.cos(math.pi * phase)) / 2
-
-
 def _arrays(layers: list[Layer]) -> list[tuple[Floats, Floats]]:
-    return [(weight.detach().cpu().numpy(), bias.detach().cpu().numpy()) for weight, bias in layers]
+    return [(weight.cpu().numpy(), bias.cpu().numpy()) for weight, bias in layers]

@@ -8,24 +8,38 @@ from peakmix.runtime.arrays import Floats
 from peakmix.runtime.stored import Array, Stored
 
 _GAIN = 1.25  # about what a one-hot column weighs, beside a standardised number
+_SPARE, _POWERS = 16, 3  # further directions and rounds, with which the leading ones are near exact
 _LONG = 32  # numbers, past which a vector is an embedding, and weighs no more
 
 
 def principal_axes(centered: Floats, count: int) -> Floats:
     """Up to `count` directions of greatest variance, as columns; none that is only rounding."""
-    from sklearn.utils.extmath import randomized_svd, svd_flip  # scoring does without them
-
     if centered.shape[1] <= 4 * count:  # so narrow that the exact way is also the quickest
-        exact = centered.astype(np.float64)
-        _, variance, axes = np.linalg.svd(exact.T @ exact, hermitian=True)
+        variance, axes = _exact_axes(centered)
     else:
-        _, spread, axes = randomized_svd(
-            centered, count, n_oversamples=16, n_iter=2, random_state=0,
-            power_iteration_normalizer="QR",
-        )  # fmt: skip
-        variance = spread**2
+        basis = _leading_span(centered, count + _SPARE)
+        variance, axes = _exact_axes(centered @ basis)
+        axes = basis @ axes
     real = max(1, min(count, len(centered), int((variance > 1e-9 * variance[0]).sum())))
-    return np.asarray(svd_flip(None, axes[:real], u_based_decision=False)[1].T, centered.dtype)
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(variance))])
+    return np.asarray((axes * signs)[:, :real], centered.dtype)
+
+
+def _exact_axes(centered: Floats) -> tuple[Floats, Floats]:
+    exact = centered.astype(np.float64)
+    variance, axes = np.linalg.eigh(exact.T @ exact)
+    return variance[::-1], axes[:, ::-1]
+
+
+def _leading_span(centered: Floats, count: int) -> Floats:
+    """Orthonormal columns, by power iteration from a random start (Halko et al. 2011).
+
+    scikit-learn's version takes longer to import than a small fit takes to run.
+    """
+    basis = np.random.default_rng(0).standard_normal((centered.shape[1], count), np.float32)
+    for _ in range(_POWERS):
+        basis = np.linalg.qr(centered.T @ (centered @ basis)).Q
+    return basis
 
 
 class Reducer(Stored, frozen=True):

@@ -79,7 +79,7 @@ class Study:
     def report(
         self, form: ReportFormat, filename: str | None = None, places: Map | None = None
     ) -> bytes:
-        """Without the rules or the map, if those cannot be had. `places` is the map, if at hand."""
+        """Without the rules or the map, if those cannot be had. `places` is the map, if known."""
         from peakmix.exports.report import Report
         from peakmix.exports.workbook import workbook
 
@@ -117,7 +117,7 @@ class Study:
 def _required(found: _Found | None, what: str) -> _Found:
     if found is None:
         message = (
-            f"The model has no {what}, and the rows that it was fitted to are no longer at hand. "
+            f"The model has no {what}, and the rows that it was fitted to are gone. "
             "Load its file, and give that a table like them as `data`."
         )
         raise PeakmixError("needs_rows", message, 409)

@@ -90,7 +90,7 @@ def recut(
     """Publish a fit again, with the `k`, `min_share` and `view` that are `asked`.
 
     `folder` must hold its working set. With no `k`, the view's own clusters are the start. The
-    `upload`, if it is still at hand, supplies the previews of the new examples.
+    `upload`, if it is still stored, supplies the previews of the new examples.
     """
     model = model.learned
     before = parse_options(model.options)
@@ -110,7 +110,7 @@ def recut(
 
 
 def resume(model: Model, asked: Options, folder: Path, context: Context) -> Trained:
-    """What a fit had at hand, from the working set that it left in `folder`."""
+    """What a fit knew, from the working set that it left in `folder`."""
     workset = Workset.from_bytes((folder / files.WORKSET).read_bytes())
     check_size(asked, model.table.rows, workset.distinct)
     blocks, seed = Spool(folder / files.BLOCKS), model.options["seed"]

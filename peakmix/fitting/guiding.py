@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from peakmix.columns.base.column import Column
 from peakmix.columns.base.scalar import Scalar, scalars_of
 from peakmix.fitting.checks import check_guiding
 from peakmix.fitting.sampling import choose
 from peakmix.fitting.trained import Trained
+from peakmix.methods.auto.marginals import ranks_of
 from peakmix.methods.base import FOLDS, Guide
 from peakmix.model.model import Scorer
 from peakmix.profiles.rates import Blind
@@ -55,7 +55,7 @@ def draw_guide(
 def _targets(column: Scalar, values: Values) -> Floats:
     """Ranks, so that a few large amounts do not rule; or a column for each class."""
     if column.ordered:
-        return np.asarray(stats.rankdata(values)[:, None] / len(values), np.float32)
+        return np.asarray(ranks_of(values)[:, None] / len(values), np.float32)
     codes, counts = np.unique(values, return_counts=True)
     common = codes[np.argsort(-counts, kind="stable")[: 1 if len(codes) == 2 else _MOST_CLASSES]]
     return np.asarray(values[:, None] == common, np.float32)

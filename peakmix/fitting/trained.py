@@ -15,7 +15,7 @@ from peakmix.tables.spool import Spool
 
 @dataclass(frozen=True)
 class Trained:
-    """What a fit or a re-cut has at hand before it cuts."""
+    """What a fit or a re-cut knows before it cuts."""
 
     table: Schema
     featurizers: Mapping[str, Featurizer]

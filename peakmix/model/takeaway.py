@@ -60,7 +60,7 @@ class MapPoints(Stored, frozen=True):
 
 
 class Takeaway(Stored, frozen=True):
-    """What lets a model's file give SQL, rules and a report with no rows at hand."""
+    """What lets a model's file give SQL, rules and a report with no rows."""
 
     stand_in: StandIn | None = None
     rules: RuleList | None = None

@@ -92,12 +92,22 @@ def kernel_density(space: Space, cutoff: float, kernel: Kernel = "gaussian") -> 
     return total.cpu().numpy()
 
 
-def find_peaks(space: Space, density: NDArray[np.float64]) -> Peaks:
-    """Link each point to its nearest denser one."""
+def find_peaks(
+    space: Space, density: NDArray[np.float64], neighbors: Indexes | None = None
+) -> Peaks:
+    """Link each point to its nearest denser one.
+
+    Given each point's `neighbors`, nearest first, only those with no denser one need a search.
+    """
     order = np.argsort(-density, kind="stable")
     ranked, everyone = space.take(order), np.arange(len(space))
-    nearest, squared = _nearest_earlier(ranked, everyone)
-    doubtful = np.flatnonzero(squared < _TRUSTED * ranked.rounding)
+    nearest, unlinked = np.zeros_like(order), everyone
+    if neighbors is not None:
+        ranks = np.argsort(order)[neighbors[order]]
+        nearest = ranks[everyone, (ranks < everyone[:, None]).argmax(axis=1)]
+        unlinked = np.flatnonzero(nearest >= everyone)
+    nearest[unlinked], squared = _nearest_earlier(ranked, unlinked)
+    doubtful = unlinked[squared < _TRUSTED * ranked.rounding]
     if len(doubtful):
         nearest[doubtful] = _nearest_earlier(ranked.precise(), doubtful)[0]
     delta, parent = np.empty(len(space)), np.empty_like(order)

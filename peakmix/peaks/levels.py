@@ -1,11 +1,12 @@
 """Which partition of a merge tree to publish."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from peakmix.peaks.mixtures import by_own_shapes
-from peakmix.peaks.refine import agreement, by_means, one_hot, renumbered
+from peakmix.peaks.mixtures import by_means, by_own_shapes
+from peakmix.peaks.refine import agreement, one_hot, overlaps, renumbered
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import Tree, grow_tree
@@ -79,8 +80,9 @@ def _choose_by_score(space: Space, tree: Tree, k: int | None, most: int) -> Choi
     levels = [k] if k else sorted(scores, key=lambda level: -scores[level])[:_SHORTLIST]
     if not k and (plain := plain_level(tree, silhouettes, clear, levels[0])):
         levels = [plain]
-    found = with_k([each for level in levels for each in _polished(space, tree, level)], tree, k)
-    merit = [_score(silhouettes(each)[0], each, tree.neighbors) for each in found]
+    found = with_k(_polished(space, tree, levels), tree, k)
+    pairs = zip(silhouettes.of_each(found), found, strict=True)
+    merit = [_score(silhouette, each, cohesion(each, tree.neighbors)) for silhouette, each in pairs]
     return Choice(most_agreed(found, merit, silhouettes), scores, levels[0] in clear)
 
 
@@ -110,22 +112,24 @@ def survey_levels(
 ) -> tuple[dict[int, float], dict[int, float]]:
     """Each level's score, and the silhouettes of the levels that are clear."""
     to_basins = silhouettes.sums(tree.basins)
+    links = overlaps(
+        np.repeat(tree.basins, tree.neighbors.shape[1]), tree.basins[tree.neighbors].ravel()
+    )
     scores, clear = {}, {}
     for level in range(2, min(len(tree.groups), most) + 1):
-        labels = tree.labels(level)
-        mean, each = silhouettes(labels, to_basins @ one_hot(tree.groups[level]))
-        scores[level] = _score(mean, labels, tree.neighbors)
-        if (
-            each.min() >= _CLEAR_SILHOUETTE
-            and cohesion(labels, tree.neighbors)[1] >= _CLEAR_COHESION
-        ):
+        labels, group = tree.labels(level), tree.groups[level]
+        mean, each = silhouettes(labels, to_basins @ one_hot(group))
+        inside = links[group[:, None] == group[: links.shape[1]]].sum() / tree.neighbors.size
+        scores[level] = _score(mean, labels, held := _above_chance(inside, labels))
+        if each.min() >= _CLEAR_SILHOUETTE and held[1] >= _CLEAR_COHESION:
             clear[level] = mean
     return scores, clear
 
 
-def _polished(space: Space, tree: Tree, level: int) -> list[Indexes]:
-    means = by_means(space.points, tree.labels(level))
-    return [renumbered(tree.smoothed(level)), means, by_own_shapes(space.points, means)]
+def _polished(space: Space, tree: Tree, levels: list[int]) -> list[Indexes]:
+    votes = [renumbered(tree.smoothed(level)) for level in levels]
+    means = by_means(space.points, [tree.labels(level) for level in levels])
+    return [*chain(*zip(votes, means, by_own_shapes(space.points, means), strict=True))]
 
 
 def with_k(found: list[Indexes], tree: Tree, k: int | None) -> list[Indexes]:
@@ -135,15 +139,18 @@ def with_k(found: list[Indexes], tree: Tree, k: int | None) -> list[Indexes]:
 
 def cohesion(labels: Indexes, neighbors: Indexes) -> tuple[float, float]:
     """The neighbour graph's modularity, and that as a share of the most that these sizes allow."""
-    inside = (labels[neighbors] == labels[:, None]).mean()
+    return _above_chance((labels[neighbors] == labels[:, None]).mean(), labels)
+
+
+def _above_chance(inside: float, labels: Indexes) -> tuple[float, float]:
     chance = ((np.bincount(labels) / len(labels)) ** 2).sum()
     modularity = max(float(inside - chance), 1e-6)
     return modularity, modularity / max(1 - chance, 1e-6)
 
 
-def _score(silhouette: float, labels: Indexes, neighbors: Indexes) -> float:
+def _score(silhouette: float, labels: Indexes, cohesive: tuple[float, float]) -> float:
     """Compact clusters, cut where few neighbours are parted, and of comparable sizes."""
-    modularity, held = cohesion(labels, neighbors)
+    modularity, held = cohesive
     return float(max(silhouette, 1e-6) * modularity**0.5 * held**2 * evenness(labels))
 
 

@@ -1,10 +1,8 @@
-"""Ways to polish a partition, and to tell how alike two partitions are."""
-
-import warnings
+"""The means of a partition, and how alike two partitions are."""
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.vq import kmeans2, vq
+from scipy.cluster.vq import vq
 
 from peakmix.runtime.arrays import Floats, Indexes
 
@@ -35,14 +33,6 @@ def nearest_mean(points: Floats, means: Floats) -> tuple[Indexes, Floats]:
     """Each point's nearest of a few means, and the squared distance to it."""
     nearest, distance = vq(points, means.astype(points.dtype), check_finite=False)
     return nearest.astype(np.intp), distance**2
-
-
-def by_means(points: Floats, labels: Indexes, rounds: int = 12) -> Indexes:
-    """k-means from the given clusters. Any that it leaves empty are dropped."""
-    start = means_of(labels, points).astype(points.dtype)
-    with warnings.catch_warnings(action="ignore"):  # of those that are empty
-        found = kmeans2(points, start, rounds, minit="matrix", check_finite=False)[1]
-    return renumbered(found)
 
 
 def overlaps(a: Indexes, b: Indexes) -> Floats:

@@ -1,5 +1,7 @@
 """Silhouettes (Rousseeuw 1987) of many partitions of the same points."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 
@@ -26,6 +28,13 @@ class Silhouettes:
     def sums(self, labels: Indexes) -> Floats:
         """From each probe to all the members of each cluster."""
         return np.asarray(self._distances @ one_hot(labels))
+
+    def of_each(self, partitions: Sequence[Indexes]) -> list[float]:
+        """The mean of each partition, in one pass over the distances."""
+        members = [one_hot(labels) for labels in partitions]
+        ends = np.cumsum([each.shape[1] for each in members])[:-1]
+        sums = np.split(self._distances @ np.hstack(members), ends, axis=1)
+        return [self(labels, own)[0] for labels, own in zip(partitions, sums, strict=True)]
 
     def __call__(self, labels: Indexes, sums: Floats | None = None) -> tuple[float, Floats]:
         """The mean over all points, and over each cluster."""

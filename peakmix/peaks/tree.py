@@ -52,7 +52,7 @@ def grow_tree(space: Space, basins: int, by_links: bool, least_neighbors: int = 
         max(1, min(max(wanted, least_neighbors), len(space) // 5))
     )
     spacing = distances.mean(axis=1, dtype=np.float64)
-    peaks = find_peaks(space, 1 / (spacing + 0.01 * spacing.mean() + 1e-12))
+    peaks = find_peaks(space, 1 / (spacing + 0.01 * spacing.mean() + 1e-12), neighbors)
     tops = peaks.ranked()[:basins]
     basin, count = peaks.basins(tops), len(tops)
     strength = np.ones(neighbors.shape)
@@ -68,20 +68,32 @@ def grow_tree(space: Space, basins: int, by_links: bool, least_neighbors: int = 
 def _merge(
     links: Floats, sizes: Indexes, sums: Floats, by_links: bool
 ) -> tuple[dict[int, Indexes], dict[int, float]]:
-    group = np.arange(len(sizes))
-    groups, bonds = {len(sizes): group}, {}
-    for k in range(len(sizes), 1, -1):
-        means = sums / sizes[:, None]
-        ward = squared_distances(means, means) / (1 / sizes[:, None] + 1 / sizes)
-        share = links / links.sum(axis=1, keepdims=True)
-        share = share + share.T
-        cost = 1e-9 * ward / (ward.max() or 1) - share if by_links else ward / (_LINK_FLOOR + share)
-        np.fill_diagonal(cost, np.inf)
-        keep, drop = sorted(divmod(int(cost.argmin()), k))
-        bonds[k] = float(share[keep, drop])
-        for table in (sums, sizes, links, links.T):
+    """A merge changes only the costs of the merged cluster, so the others are kept."""
+    count, means = len(sizes), sums / sizes[:, None]
+    thin, totals = 1 / sizes, links.sum(axis=1)
+    ward = squared_distances(means, means) / (thin[:, None] + thin)
+    tie_break = 1e-9 / (ward.max() or 1)
+
+    def cost_of(ward: Floats, share: Floats) -> Floats:
+        return tie_break * ward - share if by_links else ward / (_LINK_FLOOR + share)
+
+    shares = links / totals[:, None] + links.T / totals
+    cost, gone = cost_of(ward, shares), np.zeros(count)
+    np.fill_diagonal(cost, np.inf)
+    group = np.arange(count)
+    groups, bonds = {count: group}, {}
+    for k in range(count, 1, -1):
+        keep, drop = sorted(divmod(int(cost.argmin()), count))
+        bonds[k] = float(links[keep, drop] / totals[keep] + links[drop, keep] / totals[drop])
+        means[keep] += (means[drop] - means[keep]) * (sizes[drop] / (sizes[keep] + sizes[drop]))
+        for table in (sizes, totals, links, links.T):
             table[keep] += table[drop]
-        rest = np.arange(k) != drop
-        sums, sizes, links = sums[rest], sizes[rest], links[rest][:, rest]
-        group = groups[k - 1] = np.where(group == drop, keep, group - (group > drop))
+        thin[keep], gone[drop], gaps = 1 / sizes[keep], np.inf, means - means[keep]
+        share = links[keep] / totals[keep] + links[:, keep] / totals
+        cost[keep] = cost[:, keep] = (
+            cost_of(np.vecdot(gaps, gaps) / (thin + thin[keep]), share) + gone
+        )
+        cost[drop] = cost[:, drop] = cost[keep, keep] = np.inf
+        kept, dropped = group[keep], group[drop]
+        group = groups[k - 1] = np.where(group == dropped, kept, group - (group > dropped))
     return groups, bonds

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from peakmix.peaks.refine import one_hot
 from peakmix.results.clusters import Influence
 from peakmix.runtime.arrays import Floats, Indexes, Values
 
@@ -14,8 +15,7 @@ def explained_share(matrix: Floats, labels: Indexes, weights: Values) -> float |
         return None
     matrix, labels, weights = matrix[present], labels[present], weights[present]
     centered = matrix - np.average(matrix, axis=0, weights=weights)
-    sums = np.zeros((labels.max() + 1, matrix.shape[1]))
-    np.add.at(sums, labels, centered * weights[:, None])
+    sums = (one_hot(labels).T * weights) @ centered
     between = ((sums**2).sum(axis=1) / np.maximum(np.bincount(labels, weights), 1e-12)).sum()
     return float(between / (weights @ (centered**2).sum(axis=1) or 1))
 

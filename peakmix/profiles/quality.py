@@ -6,7 +6,8 @@ import numpy as np
 
 from peakmix.encoders.embedding import Embedding
 from peakmix.methods.base import Cut, Sample
-from peakmix.peaks.refine import by_means, overlaps, renumbered
+from peakmix.peaks.mixtures import by_means
+from peakmix.peaks.refine import overlaps, renumbered
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
@@ -74,7 +75,7 @@ def _stabilities(embedding: Embedding, sample: Sample, space: Space, labels: Ind
         points = embedding.by_half(sample.rows.take(rows), draw)
         tree = grow_tree(Space(points, space.splits, space.device), max(40, 2 * k), by_links=shapes)
         found = tree.labels(min(k, len(tree.groups)))
-        found = renumbered(found if shapes or space.splits else by_means(points, found))
+        found = renumbered(found if shapes or space.splits else by_means(points, [found])[0])
         total += _jaccard(labels[rows], found, k)
     return total / _DRAWS
 

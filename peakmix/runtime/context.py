@@ -9,7 +9,7 @@ from peakmix.runtime.progress import Progress, silent, within
 
 @dataclass(frozen=True)
 class Context:
-    """The limits on the work, the encoders at hand, and whom to tell of progress."""
+    """The limits on the work, the encoders to use, and whom to tell of progress."""
 
     limits: Limits = field(default_factory=Limits)
     encoders: EncoderLibrary = field(default_factory=EncoderLibrary)

@@ -63,6 +63,17 @@ def own_modes() -> Iterator[None]:
             each.fp32_precision = precision
 
 
+@contextmanager
+def serial_torch() -> Iterator[None]:
+    """For work that has threads of its own. Small products gain little from PyTorch's."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`x @ weight.T + bias`, for inference.
 

@@ -13,9 +13,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def threads() -> ThreadPoolExecutor:
+    """A thread for each core, or as many as `OMP_NUM_THREADS` says."""
+    return ThreadPoolExecutor(pa.cpu_count())
+
+
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Map in order, on a thread for each core, or on as many as `OMP_NUM_THREADS` says."""
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    """Map in order, on those threads."""
+    with threads() as pool:
         yield from pool.map(work, items)
 
 

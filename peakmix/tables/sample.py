@@ -116,14 +116,16 @@ def stratified(
 
 def take_rows(blocks: Spool, chosen: Indexes, names: Sequence[str]) -> pa.RecordBatch:
     """The rows at the chosen positions, in that order, with their row numbers."""
-    in_file_order, names = np.sort(chosen), [ROW, *names]
+    order, names = np.argsort(chosen), [ROW, *names]
+    in_file_order, places = chosen[order], np.empty_like(order)
+    places[order] = np.arange(len(order))
     parts, start = [], 0
     for block in blocks:
         low, high = np.searchsorted(in_file_order, [start, start + block.num_rows])
         part = block.select(names).take(in_file_order[low:high] - start)
         parts.append(pa.record_batch(list(map(_decoded, part.columns)), names=names))
         start += block.num_rows
-    return pa.concat_batches(parts).take(np.searchsorted(in_file_order, chosen))
+    return pa.concat_batches(parts).take(places)
 
 
 def _decoded(column: pa.Array) -> pa.Array:

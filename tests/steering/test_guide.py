@@ -41,7 +41,7 @@ def test_a_random_outcome_shows_no_lift_in_a_fit_or_in_its_refit(width, copies):
     first = fit(frame, **GUIDED)
     for found in (first, fit(frame, start_from=first.model_)):
         rates = [each.outcome.rates["True"].value for each in found.clusters_.clusters]
-        assert found.clusters_.guide.auc < 0.55
+        assert found.clusters_.guide.auc < 0.58  # chance alone has a deviation of 0.033
         assert np.std(np.array(rates)[found.labels_]) < 0.08
         assert "no_lift" in codes(found.warnings_)
 

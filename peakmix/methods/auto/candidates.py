@@ -1,14 +1,13 @@
 """Many partitions of one sample: cuts of each space's density tree, polished in several ways."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from peakmix.methods.auto.spaces import Name, Spaces
-from peakmix.peaks.mixtures import by_latent_classes, by_own_shapes, by_shared_shape
-from peakmix.peaks.refine import by_means, renumbered
+from peakmix.peaks.mixtures import by_latent_classes, by_means, by_own_shapes, by_shared_shape
+from peakmix.peaks.refine import renumbered
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import Tree, grow_tree
 from peakmix.runtime.arrays import Floats, Indexes
@@ -71,48 +70,53 @@ class Candidate:
         return by_distance and self.space in ("learned", "standard", "ranges")
 
 
-def grow_trees(points: dict[Name, Floats]) -> dict[Name, Tree]:
-    """A density tree for each space that needs one. Equal spaces share theirs."""
-    trees: dict[Name, Tree] = {}
+def tree_spaces(points: dict[Name, Floats]) -> list[list[Name]]:
+    """The spaces that need a density tree. Equal ones lie together, and share theirs."""
+    groups: list[list[Name]] = []
     for name in dict.fromkeys(family.tree for family in FAMILIES):
-        twin = next((each for each in trees if np.array_equal(points[each], points[name])), None)
-        basins = min(_BASINS, max(4, len(points[name]) // 3))
-        trees[name] = trees[twin] if twin else grow_tree(Space(points[name]), basins, False)
-    return trees
+        twins = next((g for g in groups if np.array_equal(points[g[0]], points[name])), None)
+        if twins is None:
+            groups.append(twins := [])
+        twins.append(name)
+    return groups
 
 
-def propose(spaces: Spaces, trees: dict[Name, Tree]) -> list[Candidate]:
-    """Each family's partition at each level. Polishing may leave one with fewer clusters."""
-    points, (terms, numbers) = spaces.points, spaces.class_terms()
+def propose(spaces: Spaces, names: list[Name]) -> tuple[Tree, list[Candidate]]:
+    """The tree of some equal spaces, and the partitions that start from it.
 
-    @cache
-    def means(name: Name, k: int) -> Indexes:
-        return by_means(points[name], trees[name].labels(k))
+    Polishing may leave a partition with fewer clusters than its level has.
+    """
+    points, rows = spaces.points, len(spaces.x)
+    tree = grow_tree(Space(points[names[0]]), min(_BASINS, max(4, rows // 3)), by_links=False)
+    families = {at: each for at, each in enumerate(FAMILIES) if each.tree in names}
+    wanted = max((family.levels for family in families.values()), key=len)
+    levels = [k for k in wanted if k in tree.groups and k * _LEAST_ROWS <= rows]
+    means = by_means(points[names[0]], [tree.labels(k) for k in levels])
 
-    def polished(family: Family, k: int) -> Indexes:
-        start, own = means(family.tree, k), points[family.space]
+    def polished(family: Family) -> list[Indexes]:
+        starts = [each for k, each in zip(levels, means, strict=True) if k in family.levels]
+        own = points[family.space]
         match family.polish:
             case "votes":
-                return renumbered(trees[family.tree].smoothed(k))
+                return [renumbered(tree.smoothed(k)) for k in levels]
             case "shared shape":
-                return by_shared_shape(own, start)
+                return by_shared_shape(own, starts)
             case "own shapes":
-                return by_own_shapes(own, start, rounds=12)
+                return by_own_shapes(own, starts, rounds=12)
             case "classes":
-                return by_latent_classes(terms, numbers, start)
-        return start if family.space == family.tree else by_means(own, start)
+                return by_latent_classes(*spaces.class_terms(), starts)
+        return starts if family.space == family.tree else by_means(own, starts)
 
     found = [
-        Candidate(number, family.space, polished(family, k))
-        for number, family in enumerate(FAMILIES)
-        for k in family.levels
-        if k in trees[family.tree].groups and k * _LEAST_ROWS <= len(terms)
+        Candidate(number, family.space, labels)
+        for number, family in families.items()
+        for labels in polished(family)
     ]
-    whitened: tuple[Name, ...] = ("white", "thin")
+    whitened = [name for name in names if name in ("white", "thin")]
     found += [
         Candidate(HALVED, name, each) for name in whitened for each in _halvings(points[name])
     ]
-    return [each for each in found if each.labels.max()]
+    return tree, [each for each in found if each.labels.max()]
 
 
 def _halvings(white: Floats) -> list[Indexes]:
@@ -125,4 +129,4 @@ def _halvings(white: Floats) -> list[Indexes]:
         axes /= np.linalg.norm(axes, axis=1, keepdims=True) + 1e-12
     axes = axes[np.argsort(-np.abs(axes @ white.T).mean(axis=1), kind="stable")]
     picks = [axes[0], *axes[np.abs(axes @ axes[0]) < 0.6][:1]]
-    return [by_shared_shape(white, renumbered((white @ axis > 0) * 1)) for axis in picks]
+    return by_shared_shape(white, [renumbered((white @ axis > 0) * 1) for axis in picks])

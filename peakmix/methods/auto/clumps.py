@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse, special, stats
+from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
@@ -30,7 +30,9 @@ def is_flat(values: Values) -> bool:
     """Whether the leading component is flatter than a bell, as two overlapping ones are."""
     if values.shape[1] < 2 or len(values) < LEAST_TESTED:
         return False
-    return bool(stats.kurtosistest(leading_component(values), alternative="less").pvalue < ALPHA)
+    from scipy.stats import kurtosistest  # slow to import, and most tables never get here
+
+    return bool(kurtosistest(leading_component(values), alternative="less").pvalue < ALPHA)
 
 
 def islands(values: Values) -> int:

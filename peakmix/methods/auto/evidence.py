@@ -1,6 +1,7 @@
 """What can be said for and against each candidate partition without knowing any classes."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from scipy import special
@@ -14,6 +15,7 @@ from peakmix.methods.auto.structure import Structure
 from peakmix.peaks.partitions import Partitions
 from peakmix.peaks.tree import Tree
 from peakmix.runtime.arrays import Floats, Indexes, Mask, Values
+from peakmix.runtime.threads import threads
 
 _MOST_ROWS, _PROBES, _MOST_COLUMNS = 1000, 200, 256
 """Bounds on the work. The figures' noise at these sizes is far below their differences."""
@@ -33,7 +35,19 @@ def weigh_evidence(
     labels = np.array([each.labels for each in candidates])
     rows = np.arange(0, labels.shape[1], -(-labels.shape[1] // _MOST_ROWS))
     pool = Partitions(labels[:, rows])
-    agreement = pool.agreement()
+    by_row = np.ascontiguousarray(labels.T, np.int8)
+
+    def seen_in(name: Name) -> list[Floats]:
+        inside = (by_row[trees[name].neighbors[rows]] == by_row[rows, None]).mean(axis=(0, 1))
+        return [*_apart(points[name][rows], pool), *_cohesion(inside, pool)]
+
+    with threads() as workers:
+        agreeing, shared = (
+            workers.submit(pool.agreement),
+            workers.submit(_shared_with, columns, rows, pool),
+        )
+        seen = list(chain.from_iterable(workers.map(seen_in, _JUDGED)))
+    agreement = agreeing.result()
     alike = (pool.k[:, None] == pool.k) * agreement
     figures = [
         np.log(pool.k),
@@ -45,14 +59,11 @@ def weigh_evidence(
         alike.sum(axis=1) / (pool.k[:, None] == pool.k).sum(axis=1),
         np.sort(agreement, axis=1)[:, -5:].mean(axis=1),
         agreement[0],
-        *_shared_with(columns, rows, pool),
+        *shared.result(),
+        *seen,
+        *_stretched(points["numbers"][rows], pool, 16),
+        *_stretched(points["learned"][rows], pool, 8),
     ]
-    by_row = np.ascontiguousarray(labels.T, np.int8)
-    for name in _JUDGED:
-        inside = (by_row[trees[name].neighbors[rows]] == by_row[rows, None]).mean(axis=(0, 1))
-        figures += [*_apart(points[name][rows], pool), *_cohesion(inside, pool)]
-    figures += [*_stretched(points["numbers"][rows], pool, 16)]
-    figures += [*_stretched(points["learned"][rows], pool, 8)]
     matrix = np.array(figures, np.float32).T
     relative = (matrix - matrix.mean(axis=0)) / (matrix.std(axis=0) + 0.01)
     table = [np.log(len(labels[0])), np.log(columns.facts.max() + 1), columns.discrete.mean()]

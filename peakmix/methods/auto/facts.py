@@ -5,8 +5,8 @@ Such columns predict each other perfectly whatever the groups are, so they count
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import rankdata
 
+from peakmix.methods.auto.marginals import ranks_of
 from peakmix.runtime.arrays import Floats, Indexes, Mask, Values
 
 _DETERMINED = 0.88
@@ -26,7 +26,7 @@ def find_facts(
     values = values[np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS]]
     own = np.diag(shared)
     strong = linked & (shared >= _WORTH_CHECKING * np.minimum.outer(own, own))
-    ranks = np.where(categorical, values, rankdata(values, axis=0, nan_policy="omit"))
+    ranks = np.where(categorical, values, np.apply_along_axis(ranks_of, 0, values))
     ranks[ranks < 0] = np.nan  # rare categories are pooled under one code
     determines = np.zeros_like(linked)
     for at in np.flatnonzero(strong.any(axis=1)):

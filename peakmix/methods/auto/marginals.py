@@ -49,6 +49,14 @@ def resolution(column: Values) -> float:
     return 0.0
 
 
+def ranks_of(column: Values) -> Values:
+    """From 1, with ties at their mean, and blanks left blank. SciPy's takes 0.4 s to import."""
+    known, ranks = ~np.isnan(column), np.full(len(column), np.nan)
+    _, index, ties = np.unique(column[known], return_inverse=True, return_counts=True)
+    ranks[known] = (np.cumsum(ties) - (ties - 1) / 2)[index]
+    return ranks
+
+
 def without_spike(known: Values) -> Values:
     """A sorted column, less the rows at a zero, a cap or a code that towers over its neighbours."""
     levels, counts = np.unique(known, return_counts=True)

@@ -1,19 +1,24 @@
 """From a sample to its pool of candidate partitions, each with the evidence on it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+import torch
 
-from peakmix.methods.auto.candidates import MOST_PROPOSED, SCORED, Candidate, grow_trees, propose
+from peakmix.methods.auto.candidates import MOST_PROPOSED, SCORED, Candidate, propose, tree_spaces
 from peakmix.methods.auto.evidence import Columns, weigh_evidence
-from peakmix.methods.auto.spaces import Spaces, make_spaces
+from peakmix.methods.auto.spaces import Name, Spaces, make_spaces
 from peakmix.methods.auto.structure import Structure
 from peakmix.methods.base import Sample
 from peakmix.peaks.levels import Choice, choose_level
 from peakmix.peaks.refine import means_of
 from peakmix.peaks.silhouette import Silhouettes
 from peakmix.peaks.space import Space
+from peakmix.peaks.tree import Tree
 from peakmix.runtime.arrays import Floats, Indexes
+from peakmix.runtime.devices import serial_torch
+from peakmix.runtime.threads import threads
 from peakmix.tables.typed import Rows
 
 _SEARCH_ROWS = 2000
@@ -39,22 +44,26 @@ class Pool:
 def gather(sample: Sample, spread: Rows, structure: Structure, steps: int) -> Pool:
     """Train, cut each space at each level, and weigh the results. `spread` has rounding undone."""
     spaces = make_spaces(replace(sample, rows=spread), structure, steps)
-    scored = _scored(Space(spaces.points["learned"], device=sample.device), spaces)
-    count = len(scored.labels)
+    count = len(spaces.x)
     rows = np.linspace(0, count, min(count, _SEARCH_ROWS), endpoint=False).astype(np.intp)
-    points = {name: each[rows] for name, each in spaces.points.items()}
-    trees = grow_trees(points)
-    candidates = [
-        Candidate(SCORED, "learned", scored.labels[rows]),
-        *propose(replace(spaces, points=points, x=spaces.x[rows]), trees),
-    ]
-    columns = Columns(sample.rows.values[rows], sample.categorical, structure)
-    evidence, agreement = weigh_evidence(candidates, points, trees, columns)
+    few, trees, proposed = spaces.of_rows(rows), dict[Name, Tree](), list[Candidate]()
+    with serial_torch(), threads() as pool:
+        scoring = pool.submit(_scored, spaces, sample.device)
+        groups = tree_spaces(few.points)
+        for names, (tree, own) in zip(groups, pool.map(partial(propose, few), groups), strict=True):
+            trees |= dict.fromkeys(names, tree)
+            proposed += own
+        proposed.sort(key=lambda each: each.family)
+        scored = scoring.result()
+        candidates = [Candidate(SCORED, "learned", scored.labels[rows]), *proposed]
+        columns = Columns(sample.rows.values[rows], sample.categorical, structure)
+        evidence, agreement = weigh_evidence(candidates, few.points, trees, columns)
     return Pool(spaces, scored, rows, candidates, evidence, agreement)
 
 
-def _scored(space: Space, spaces: Spaces) -> Choice:
+def _scored(spaces: Spaces, device: torch.device) -> Choice:
     """The best level of the learned tree. Many clusters are believed only if each is distinct."""
+    space = Space(spaces.points["learned"], device=device)
     choice = choose_level(space, None)
     labels = choice.labels
     if labels.max() < MOST_PROPOSED or (

@@ -5,7 +5,8 @@ import numpy as np
 from peakmix.columns.base.scalar import scalars_of
 from peakmix.encoders.remote import FURTHEST, RemoteGroups
 from peakmix.methods.auto.marginals import resolution
-from peakmix.peaks.refine import by_means, nearest_mean, renumbered, sums_by
+from peakmix.peaks.mixtures import by_means
+from peakmix.peaks.refine import nearest_mean, renumbered, sums_by
 from peakmix.peaks.space import Space
 from peakmix.peaks.tree import grow_tree
 from peakmix.runtime.arrays import Indexes, Mask, Values
@@ -59,7 +60,7 @@ def _anchored(sample: Values, columns: Indexes) -> RemoteGroups:
     low, middle, high = np.quantile(sample, [0.05, 0.5, 0.95], axis=0)
     span = np.where(high > low, high - low, 1)
     z = ((sample - middle) / span).clip(-2, 2).astype(np.float32)
-    cells = by_means(z, renumbered(nearest_mean(z, z[:: len(z) // _ANCHORS])[0]))
+    (cells,) = by_means(z, [renumbered(nearest_mean(z, z[:: len(z) // _ANCHORS])[0])])
     sizes = np.bincount(cells)
     means = sums_by(cells, z) / sizes[:, None]
     spread = np.maximum((z - means[cells]).std(axis=0), 0.01)
@@ -79,6 +80,7 @@ class _Scan:
     def __init__(self, z: Values, anchors: Values, units: Values) -> None:
         self._z, self._anchors, self._units = z, anchors, units
         self._distance = nearest_mean(z, anchors)[1]
+        self._slack = self._distance - np.einsum("ij,ij->i", z, z)
 
     def groups(self) -> list[tuple[Values, float, Indexes]]:
         """Each group's centre, border and rows. The furthest go first, so as to hide no other."""
@@ -104,7 +106,7 @@ class _Scan:
         """The rows that are nearly closer to `center` than to any anchor, by how much, and the
         way from its nearest anchor to it."""
         away = center - self._anchors[nearest_mean(center[None], self._anchors)[0][0]]
-        lead = self._distance - nearest_mean(self._z, center[None])[1]
+        lead = self._z @ (2 * center) + (self._slack - center @ center)
         rows = np.flatnonzero(free & (lead > -(away @ away) / 2))
         return rows, lead[rows], away
 

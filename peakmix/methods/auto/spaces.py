@@ -1,6 +1,6 @@
 """The spaces in which groups are sought. Each is an embedding, so any can become the model's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -35,6 +35,11 @@ class Spaces:
     """The slots of `x` that count, and hold a number with more than a few values."""
     levels: Mask
     """The other slots that count."""
+
+    def of_rows(self, rows: Indexes) -> "Spaces":
+        """With only some of the sample's rows."""
+        points = {name: each[rows] for name, each in self.points.items()}
+        return replace(self, points=points, x=self.x[rows])
 
     def class_terms(self) -> tuple[Floats, int]:
         """The numbers, their squares and the levels, for latent classes; and how many numbers."""

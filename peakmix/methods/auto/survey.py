@@ -192,7 +192,7 @@ def _of_side(sample: Sample, spread: Rows, structure: Structure) -> Grouping:
         return modes[0]
     (side,) = _read_directly(sample, spread, structure).views
     # Scaling each column by itself stretches the clusters, which a shared shape allows for.
-    labels = by_shared_shape(side.space(spread), side.labels.astype(np.intp))
+    (labels,) = by_shared_shape(side.space(spread), [side.labels.astype(np.intp)])
     return Grouping(space=side.space, labels=labels.astype(np.int16))
 
 
