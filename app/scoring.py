@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, Self
 
+import msgspec
+import numpy as np
 from cachetools import LRUCache
 from pydantic import BaseModel, Field, ValidationError, model_validator
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from app.access import FRESH_SECONDS, SLOW_SECONDS
 from models_store.database import UNREACHABLE
@@ -48,10 +50,7 @@ class AssignRequest(BaseModel, extra="forbid", json_schema_extra={"examples": [_
 
 def parse_request(body: bytes, settings: Settings) -> AssignRequest:
     """From a call's body, within the limit on records."""
-    if (
-        len(body) > 1 << 20
-        and (count := body.count(b"{") + body.count(b"[")) > _NESTED * settings.max_assign_records
-    ):
+    if len(body) > 1 << 20 and (count := _openings(body)) > _NESTED * settings.max_assign_records:
         raise too_large(f"The call has {count:,} objects and lists. Use POST /batches.")
     try:
         request = AssignRequest.model_validate(from_json(body))  # twice as fast as in one step
@@ -67,9 +66,14 @@ def parse_request(body: bytes, settings: Settings) -> AssignRequest:
     return request
 
 
+def _openings(body: bytes) -> int:
+    """How many `{` and `[` there are. The two differ in one bit."""
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) | 0x20 == ord("{")))
+
+
 def render(job_id: str, answers: list[Answer]) -> bytes:
-    """An `AssignAnswer`, as JSON."""
-    return to_json({"job_id": job_id, "assignments": answers}, inf_nan_mode="null")
+    """An `AssignAnswer`, as JSON. msgspec takes under half the time of Pydantic."""
+    return msgspec.json.encode({"job_id": job_id, "assignments": answers}, enc_hook=float)
 
 
 class Models:

@@ -30,6 +30,8 @@ DIED = pebble.ProcessExpired, BrokenProcessPool
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "malloc of size", "bad_alloc")
 _SPAWN = multiprocessing.get_context("spawn")
 pebble.CONSTS.term_timeout = 0  # a child ignores SIGTERM, so there is nothing to wait for
+_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+"""Without these, glibc hands each large buffer back at once, and the next one is faulted in."""
 
 
 class UnexpectedError(Exception):
@@ -51,6 +53,8 @@ class Child:
     """A pool of one, since the workers of a larger one share a lock that a killed one may hold."""
 
     def __init__(self) -> None:
+        for name, value in _MALLOC.items():
+            os.environ.setdefault(name, value)
         self._scratch = Scratch()
         self._progress = _SPAWN.RawValue(_Progress)
         shared = self._scratch.path, self._progress

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
@@ -85,7 +86,7 @@ class Numeric(Measure, frozen=True):
             return math.nan if cell in self._missing_numbers else float(cell)
         return super().value(cell)
 
-    def parse_objects(self, cells: list[Any]) -> Values:
+    def parse_objects(self, cells: Sequence[Any]) -> Values:
         """In bulk, where all are numbers."""
         if set(map(type, cells)) <= {int, float, type(None)}:
             with suppress(OverflowError):

@@ -7,7 +7,9 @@ never become Arrow arrays, which would take a single record several times as lon
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,18 @@ from peakmix.tables.typed import Rows
 Record = Mapping[str, Any]
 Answer = dict[str, Any]
 """An `Assignment` or a `Refusal`, as plain data: this is the hot path."""
+_OWN = (
+    "probability",
+    "distance",
+    "percentile",
+    "runner_up",
+    "margin",
+    "outlier",
+    "warnings",
+    "identifiers",
+)
+_FEW = 16  # records, among which no short cut pays
+_FOR_THREADS = 1 << 20  # slots of all records; fewer are scored before threads would pay
 _TAKES_ROWS = " A record is one key's figures. To have lines rolled up, send them as a batch."
 
 
@@ -41,11 +55,12 @@ class Assigner:
     def __init__(self, model: Model, context: Context) -> None:
         self.model, self._context = model, context
         self._scalar_names = [column.given_as for column in model.scalars]
-        self._needed = model.needed
+        self._needed, self._slots = model.needed, len(model.score.embedding.inputs.owners())
         self._identifiers = [column.name for column in model.identifiers]
-        self._extras = [
+        self._blanks: list[Answer] = [
             {"cluster": cluster.id, "name": cluster.name}
             | ({"outcome": _answered(cluster)} if cluster.outcome else {})
+            | dict.fromkeys(_OWN)
             for cluster in model.clusters.clusters
         ]
         self._ids, self._odds = list(model.cluster_names), odds_of(model)
@@ -60,14 +75,14 @@ class Assigner:
     def __call__(self, records: Sequence[Any], explain: bool = False) -> list[Answer]:
         """An answer for each record. One that cannot be scored spoils no other."""
         notes = _Notes()
-        records = [
-            record
-            if type(record) is dict and record.keys() >= self._needed
-            else self._mended(at, record, notes)
-            for at, record in enumerate(records)
-        ]
+        if not self._are_whole(records):
+            records = [
+                record if self._are_whole([record]) else self._mended(at, record, notes)
+                for at, record in enumerate(records)
+            ]
         rows = Rows(self._values(records), self._vectors(records, notes))
-        scores = score_rows(self.model.score, rows, in_parallel)
+        large = len(records) * self._slots > _FOR_THREADS
+        scores = score_rows(self.model.score, rows, in_parallel if large else map)
         self._note_cells(records, rows, scores, notes)
         answers = self._answers(records, scores)
         for at, warnings in notes.warnings.items():
@@ -81,6 +96,14 @@ class Assigner:
         for at, error in notes.errors.items():
             answers[at] = {"error": error, "identifiers": answers[at]["identifiers"]}
         return answers
+
+    def _are_whole(self, records: Sequence[Any]) -> bool:
+        """Whether all are plain objects that have each needed column under its own name."""
+        if set(map(type, records)) != {dict}:
+            return False
+        if len(records) > _FEW and set(map(len, records)) == {len(set().union(*records))}:
+            records = records[:1]  # all have the same names
+        return all(record.keys() >= self._needed for record in records)
 
     def _mended(self, at: int, record: Any, notes: "_Notes") -> Record:
         """Check a record that lacks a column, which may only be nested, or be spelt otherwise."""
@@ -112,12 +135,8 @@ class Assigner:
         if len(records) == 1:
             values[0] = [column.value(records[0].get(column.given_as)) for column in scalars]
             return values
-        # One pass over the records is far kinder to the cache than one for each column.
-        cells: list[Any] = []
-        for record in records:
-            cells += map(record.get, self._scalar_names)
-        for place, column in enumerate(scalars):
-            values[:, place] = column.parse_objects(cells[place :: len(scalars)])
+        for place, cells in enumerate(_by_column(records, self._scalar_names)):
+            values[:, place] = scalars[place].parse_objects(cells)
         return values
 
     def _vectors(self, records: Sequence[Record], notes: "_Notes") -> list[Floats]:
@@ -153,27 +172,29 @@ class Assigner:
             notes.warn(at, "beyond_range", f"{holds}, far outside the range of the training file.")
 
     def _answers(self, records: Sequence[Record], scores: Scores) -> list[Answer]:
-        alone, names = len(self._extras) == 1, self._identifiers
+        """Copies of the clusters' blanks, filled in. That is twice as fast as building each."""
+        alone, names, answers = len(self._blanks) == 1, self._identifiers, []
         chances = probability(self._odds, scores.cluster, lead_of(scores.distance, scores.margin))
         columns = (part.tolist() for part in (*scores[:5], chances))
-        return [
-            {
-                **self._extras[cluster],
-                "probability": sure,
-                "distance": distance,
-                "percentile": bisect_left(self._percentiles[cluster], distance),
-                "runner_up": None if alone else self._ids[runner_up],
-                "margin": None if alone else margin,
-                "outlier": outlier,
-                "warnings": [],
-                "identifiers": {name: record[name] for name in names if name in record}
-                if names
-                else {},
-            }
-            for record, cluster, distance, runner_up, margin, outlier, sure in zip(
-                records, *columns, strict=True
-            )
-        ]
+        for record, cluster, distance, runner_up, margin, outlier, sure in zip(
+            records, *columns, strict=True
+        ):
+            answers.append(answer := self._blanks[cluster].copy())
+            answer["probability"], answer["distance"], answer["outlier"] = sure, distance, outlier
+            answer["percentile"] = bisect_left(self._percentiles[cluster], distance)
+            if not alone:
+                answer["runner_up"], answer["margin"] = self._ids[runner_up], margin
+            answer["warnings"] = []
+            answer["identifiers"] = {n: record[n] for n in names if n in record} if names else {}
+        return answers
+
+
+def _by_column(records: Sequence[Record], names: list[str]) -> Iterator[Sequence[Any]]:
+    """In one pass over the records, which is far kinder to the cache than one for each column."""
+    if len(names) > 1:
+        with suppress(KeyError):
+            return zip(*map(itemgetter(*names), records), strict=True)
+    return zip(*(map(record.get, names) for record in records), strict=True)
 
 
 def _answered(cluster: StoredCluster) -> dict[str, Any]:

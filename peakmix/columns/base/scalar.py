@@ -2,7 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -99,11 +100,12 @@ class Scalar(Column, frozen=True):
             found = self.read(text.strip())
         return self.known.get(fold(text), self.unknown) if found is None else found
 
-    def parse_objects(self, cells: list[Any]) -> Values:
+    def parse_objects(self, cells: Sequence[Any]) -> Values:
         """The `value` of each, with a repeated string read once."""
-        if set(map(type, cells)) <= {str, type(None)}:
-            parsed = {cell: self.value(cell) for cell in set(cells)}
-            return np.fromiter(map(parsed.__getitem__, cells), np.float64, len(cells))
+        with suppress(TypeError):  # a list is no member of a set
+            if set(map(type, distinct := set(cells))) <= {str, type(None)}:
+                parsed = {cell: self.value(cell) for cell in distinct}
+                return np.fromiter(map(parsed.__getitem__, cells), np.float64, len(cells))
         return np.fromiter(map(self.value, cells), np.float64, len(cells))
 
     def carried(self, other: "Scalar", values: Values) -> Values:
