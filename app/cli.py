@@ -205,8 +205,11 @@ def _api(arguments: argparse.Namespace) -> None:
 
 
 def _worker(arguments: argparse.Namespace) -> None:
+    bell = threading.Event()
+
     def follow_stdin() -> None:
-        os.read(0, 1)
+        while os.read(0, 1024):
+            bell.set()
         os.kill(os.getpid(), signal.SIGTERM)
 
     if arguments.check:
@@ -219,7 +222,7 @@ def _worker(arguments: argparse.Namespace) -> None:
         threading.Thread(target=follow_stdin, daemon=True).start()
     from worker.main import run_worker
 
-    run_worker(_settings(arguments))
+    run_worker(_settings(arguments), bell)
 
 
 def _database(arguments: argparse.Namespace) -> "Engine":

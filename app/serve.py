@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from types import FrameType
 
 import uvicorn
@@ -77,8 +77,9 @@ def _own_scratch() -> Iterator[None]:
 
 @contextmanager
 def _embedded_worker(services: Services) -> Iterator[None]:
-    """Keep one worker running. It stops when its input closes, however this process ends."""
+    """Keep one worker running. Its input tells it of new jobs, and closes however this ends."""
     services.broker.prepare()
+    bell = services.broker.bell
     environment = os.environ | {"PEAKMIX_DATA_DIR": str(services.store.settings.folder)}
     # -P keeps a folder named `peakmix` in the user's own directory from being imported.
     command = [sys.executable, "-P", "-m", "peakmix", "worker", "--until-stdin-closes"]
@@ -87,13 +88,17 @@ def _embedded_worker(services: Services) -> Iterator[None]:
         while not services.stopping.is_set():
             with subprocess.Popen(
                 command,
+                bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 env=environment,
                 start_new_session=True,
             ) as worker:
-                while worker.poll() is None and not services.stopping.wait(0.2):
-                    pass
+                while worker.poll() is None and not services.stopping.is_set():
+                    if worker.stdin and bell.wait(0.2):
+                        bell.clear()
+                        with suppress(BrokenPipeError):
+                            worker.stdin.write(b".")
             services.stopping.wait(1)
 
     keeper = threading.Thread(target=keep, daemon=True)

@@ -1,17 +1,19 @@
-"""Exact density and delta, beside pydpc and DADApy's ADP.
+"""Exact density and delta, beside plain PyTorch, pydpc and DADApy's ADP.
 
 DADApy needs NumPy 1: pass `--dadapy` the Python of an environment that has it.
 """
 
 import subprocess
 import tempfile
-import time
+from functools import partial
 
 import numpy as np
 import psutil
 import pydpc
+import torch
 
-from benchmarks.common import arguments, peak_memory, seconds, show
+from benchmarks.common import arguments, peak_memory, seconds, show, timed
+from benchmarks.peers import plain_peaks
 from peakmix.peaks.density import cutoff_at, find_peaks, kernel_density, pair_distances
 from peakmix.peaks.space import Space
 
@@ -46,16 +48,15 @@ def main():
     small, large = cloud(20_000), cloud(100_000)
     with peak_memory([psutil.Process()]) as peak:
         ours_large = seconds(lambda: exact(large), 1)
-    ours_small, started = seconds(lambda: exact(small)), time.perf_counter()
-    peer = pydpc.Cluster(small.astype(float), fraction=0.02, autoplot=False)
+    ours_small = seconds(lambda: exact(small))
+    theirs, peer = timed(lambda: pydpc.Cluster(small.astype(float), fraction=0.02, autoplot=False))
+    plain = min(
+        seconds(partial(plain_peaks, torch.from_numpy(small), peer.kernel_size, rows), 1)
+        for rows in (64, 256, 2048)
+    )
     rows = [
-        (
-            "20,000 x 64",
-            ours_small,
-            "pydpc",
-            theirs := time.perf_counter() - started,
-            f"{theirs / ours_small:.0f}x",
-        )
+        ("20,000 x 64", ours_small, name, took, f"{took / ours_small:.1f}x")
+        for name, took in {"`torch.cdist` in chunks": plain, "pydpc": theirs}.items()
     ]
     if given.dadapy:
         with tempfile.NamedTemporaryFile(suffix=".npy") as file:

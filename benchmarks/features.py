@@ -4,6 +4,7 @@ import json
 import subprocess
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ def shapes():
     random, base = np.random.default_rng(0), planted(5, 100_000)[0]
     yield "500 x 10", base.head(500), ".csv", {}
     yield "100,000 x 10", base, ".csv", {}
+    yield "1,000,000 x 10", planted(5, 1_000_000)[0], ".csv", {}
     yield "3,000 x 2,000", planted(5, 3000, numbers=1900, categories=100)[0], ".csv", {}
     levels = {
         f"m{at}": pd.Series(random.zipf(1.3, len(base)) % 5000).map("v{}".format)
@@ -41,10 +43,10 @@ def shapes():
 
 def measure(client, frame, path, options):
     def time(work):
-        return round(seconds(work, 1), 2)
+        return seconds(work, 1)
 
     def command(*words):
-        return time(lambda: subprocess.run([PEAKMIX, *words], check=True, capture_output=True))
+        return partial(subprocess.run, [PEAKMIX, *words], check=True, capture_output=True)
 
     (frame.to_excel if path.suffix == ".xlsx" else frame.to_csv)(path, index=False)
     few, made, estimator, model = (
@@ -54,7 +56,7 @@ def measure(client, frame, path, options):
         path.with_name("model"),
     )
     row = {"inspect": time(lambda: client.inspect(path, **options))}
-    row["fit, auto"] = time(lambda: made.update(client.fit(path, **options)))
+    row["fit"] = time(lambda: made.update(client.fit(path, **options)))
     brief = {"epochs": 5, "fine_tune_epochs": 5}
     for method in ("dpc-sdae", "hocfs"):
         row[f"fit, {method}, 5 epochs"] = time(
@@ -62,18 +64,30 @@ def measure(client, frame, path, options):
         )
     job = made["id"]
     client.assign(few, job_id=job, explain=True)  # loads the model
-    return row | {
-        "re-cut": time(lambda: client.recut(job, 3)),
-        "labels": time(lambda: client.http.get(f"/jobs/{job}/labels")),
-        "assign 100": time(lambda: client.assign(few, job_id=job)),
-        "assign 100, reasons": time(lambda: client.assign(few, job_id=job, explain=True)),
-        "batch": time(lambda: client.batch(path, job_id=job)),
-        "map": time(lambda: client.http.get(f"/jobs/{job}/map").raise_for_status()),
-        "estimator fit": time(lambda: estimator.fit(frame)),
-        "estimator predict": time(lambda: estimator.predict(frame)),
+    url, plain, report = f"/jobs/{job}", "text" not in frame, path.with_name("report.html")
+    outcome = {"outcome": frame.columns[0], "guide": True}
+    calls = {
+        "re-cut": lambda: client.recut(job, 3),
+        "refit": lambda: client.fit(path, start_from=job),
+        "fit, guided": plain and (lambda: client.fit(path, **outcome)),
+        "labels": lambda: client.http.get(f"{url}/labels").raise_for_status(),
+        "labels, all columns": lambda: client.labels(job, include="all"),
+        "assign 100": lambda: client.assign(few, job_id=job),
+        "assign 100, reasons": lambda: client.assign(few, job_id=job, explain=True),
+        "batch": lambda: client.batch(path, job_id=job),
+        "map": lambda: client.http.get(f"{url}/map").raise_for_status(),
+        "SQL and rules": plain and (lambda: client.sql(job, "postgres", "t")),
+        "report": lambda: client.report(job, report),
+        "simplify": plain and (lambda: client.simplify(job)),
+        "estimator fit": lambda: estimator.fit(frame),
+        "estimator predict": lambda: estimator.predict(frame),
+        "estimator SQL": plain and (lambda: estimator.sql("postgres", "t")),
         "command fit": command("fit", path, "--model", model, "--options", json.dumps(options)),
         "command assign": command("assign", model, path),
+        "command sql": plain and command("sql", model, "--dialect", "postgres", "--table", "t"),
+        "command report": command("report", model, "-o", report),
     }
+    return row | {name: time(call) for name, call in calls.items() if call}
 
 
 def main():
@@ -88,7 +102,10 @@ def main():
         }
     show(
         ["Seconds", *table],
-        ([feature, *map(str, row)] for feature, *row in pd.DataFrame(table).itertuples()),
+        (
+            [feature, *("" if np.isnan(each) else f"{each:.2f}" for each in row)]
+            for feature, *row in pd.DataFrame(table).itertuples()
+        ),
     )
 
 

@@ -22,6 +22,7 @@ from benchmarks.common import (
     upload_to_labels,
     warm_service,
 )
+from benchmarks.peers import plain_peaks
 from peakmix.encoders.autoencoder import Recipe, Trainer
 from peakmix.peaks.density import cutoff_at, find_peaks, kernel_density, pair_distances
 from peakmix.peaks.space import Space
@@ -77,25 +78,12 @@ def check_quality(client, device, data):
     )
 
 
-def plain_peaks(points, cutoff):
-    chunks = points.split(2048)
-    density = torch.cat(
-        [(-((torch.cdist(chunk, points) / cutoff) ** 2)).exp().sum(1) - 1 for chunk in chunks]
-    )
-    pairs = zip(chunks, density.split(2048), strict=True)
-    delta = [
-        torch.cdist(chunk, points).masked_fill(density <= own[:, None], torch.inf).min(1)[0]
-        for chunk, own in pairs
-    ]
-    return density.cpu().numpy(), torch.cat(delta).cpu().numpy()
-
-
 def check_peaks(device, rows):
     points = np.random.default_rng(0).normal(size=(rows, 64)).astype(np.float32)
     cutoff = cutoff_at(pair_distances(space := Space(points, device=device)), 0.02)
     ours, peaks = timed(lambda: find_peaks(space, kernel_density(space, cutoff)))
     theirs, (density, delta) = timed(
-        lambda: plain_peaks(torch.from_numpy(points).to(device), cutoff)
+        lambda: plain_peaks(torch.from_numpy(points).to(device), cutoff, 2048)
     )
     assert np.allclose(peaks.density, density, rtol=1e-3)
     assert np.isclose(peaks.delta, delta, rtol=1e-3).mean() > 0.99

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import torch
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -111,3 +112,17 @@ def stepmix(numbers, codes, ks, seed=0):
             ).fit(data)
             labels[k], bic[k] = model.predict(data), model.bic(data)
     return labels, bic
+
+
+def plain_peaks(points, cutoff, chunk_rows):
+    """Exact density and delta, by PyTorch's distances in chunks."""
+    chunks = points.split(chunk_rows)
+    density = torch.cat(
+        [(-((torch.cdist(chunk, points) / cutoff) ** 2)).exp().sum(1) - 1 for chunk in chunks]
+    )
+    pairs = zip(chunks, density.split(chunk_rows), strict=True)
+    delta = [
+        torch.cdist(chunk, points).masked_fill(density <= own[:, None], torch.inf).min(1)[0]
+        for chunk, own in pairs
+    ]
+    return density.cpu().numpy(), torch.cat(delta).cpu().numpy()

@@ -1,12 +1,15 @@
-"""The speed targets: Peakmix on a warm service, beside its peers, in one run."""
+"""Speed: Peakmix on a warm service, beside its peers, in one run."""
 
 import gzip
 import json
 import multiprocessing
+import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -14,22 +17,31 @@ import numpy as np
 import pandas as pd
 import pyarrow.csv
 
-from benchmarks import peers
-from benchmarks.common import arguments, peak_memory, seconds, show, upload_to_labels, warm_service
+from benchmarks.common import arguments, peak_memory, seconds, show, warm_service
 from benchmarks.load import hammer
+from benchmarks.script import cluster_file
 from peakmix.fitting.inspection import inspect
 from peakmix.options import Options
 from peakmix.runtime.context import Context
 from tests.support.data import records
 from tests.support.planted import planted
 from tests.support.servers import Postgres, Redis
-from tests.support.service import Process, Service, free_port, start_worker
+from tests.support.service import PEAKMIX, Process, Service, free_port, start_worker
 
 IGNORE = {"ignore": ["label"]}
 
 
-def faster(work, ours, peer, theirs, target):
-    return work, f"{ours:.3g} s", peer, f"{theirs:.3g} s", f"{theirs / ours:.1f}x", target
+def faster(work, ours, peer, theirs):
+    return work, f"{ours:.3g} s", peer, f"{theirs:.3g} s", f"{theirs / ours:.2f}x the speed"
+
+
+def slower(work, ours, base, theirs):
+    return work, f"{ours:.3g} s", base, f"{theirs:.3g} s", f"{ours / theirs:.1f}x the time"
+
+
+def in_turns(*works, rounds=7):
+    """The median seconds of each. They take turns, so that a slow minute slows them all."""
+    return np.median([[seconds(work, 1) for work in works] for _ in range(rounds)], axis=0)
 
 
 def read(path):
@@ -37,63 +49,42 @@ def read(path):
     return frame, list(frame.select_dtypes(exclude="number"))
 
 
-def fit_seconds(service, path, repeats=3):
-    def once():
-        made.append(upload_to_labels(service.client, path, **IGNORE)[0]["id"])
-
-    made = []
-    took = seconds(once, repeats)
-    for job in made:
-        service.client.delete(job)
-    return took
-
-
 def fits(service, files):
-    def sweep(name):
-        return seconds(lambda: peers.kmeans_by_silhouette(peers.encode(*read(files[name])), 10), 1)
+    client, made, took = service.client, [], {}
 
-    def prototypes(name, k, **settings):
-        return seconds(
-            lambda: peers.kprototypes(*peers.split(*read(files[name])), k, **settings), 1
-        )
+    def fit(path):
+        made.append(client.fit(path, **IGNORE)["id"])
+        path.with_name("ours").write_bytes(client.http.get(f"/jobs/{made[-1]}/labels").content)
 
-    ours = fit_seconds(service, files["credit"])
-    yield faster(
-        "credit, 690 rows", ours, "k-prototypes, defaults (k = 8)", prototypes("credit", 8), "2x"
-    )
-    yield faster("credit", ours, "the same, told k = 2", prototypes("credit", 2), "")
-    ours = fit_seconds(service, files["adult"])
-    yield faster(
-        "adult, 48,842 rows",
-        ours,
-        "k-prototypes, one start, k = 4",
-        prototypes("adult", 4, n_init=1),
-        "20x",
-    )
-    yield faster("adult", ours, "k-means, k = 2-10 by silhouette", sweep("adult"), "2x")
-    with peak_memory(service.family()) as peak:
-        ours = fit_seconds(service, files["census_income"])
-    work = f"census income, 299,285 rows ({peak[0]:.2f} GB)"
-    yield faster(
-        work, ours, "k-means, k = 2-10 by silhouette", sweep("census_income"), "8x, under 2 GB"
-    )
-    once = seconds(lambda: peers.kmeans(peers.encode(*read(files["census_income"])), 8))
-    yield faster("census income", ours, "one k-means, k = 8", once, "2x")
-    job = service.client.fit(files["census_income"], **IGNORE)
-    recut = seconds(lambda: service.client.recut(job["id"], 5))
-    yield faster("re-cut of census income", recut, "its fit", ours, "2x")
-    tenfold = _tenfold(files["census_income"])
-    with peak_memory(service.family()) as peak:
-        large = fit_seconds(service, tenfold, 1)
-    tenfold.unlink()
-    yield (
-        f"ten times census income ({peak[0]:.2f} GB)",
-        f"{large:.3g} s",
-        "our time on census income",
-        f"{ours:.3g} s",
-        f"{large / ours:.1f}x the time",
-        "at most 10x, under 3 GB",
-    )
+    def script(path):
+        cluster_file(path, path.with_name("theirs"), **IGNORE)
+
+    files = files | {"ten times census income": _tenfold(files["census_income"])}
+    for name, path in files.items():
+        with peak_memory(service.family()) as peak:
+            fit(path)
+        rounds = 3 if path.stem == "tenfold" else 7
+        took[name], theirs = in_turns(partial(fit, path), partial(script, path), rounds=rounds)
+        table = client.job(made[-1])["table"]
+        size = f"{table['rows']:,} x {len(table['columns']) - 1} ({peak[0]:.1f} GB)"
+        yield faster(f"{name.replace('_', ' ')}, {size}", took[name], "the script", theirs)
+        if name == "census_income":
+            recut = seconds(lambda: made.append(client.recut(made[0], 5)["id"]))
+            yield faster("its re-cut", recut, "its fit", took[name])
+        while made:
+            client.delete(made.pop())
+
+
+def command(_, files):
+    def run(*words):
+        return partial(subprocess.run, words, check=True, capture_output=True)
+
+    for name in ("credit", "adult"):
+        few = files[name].with_name("few.csv")
+        few.write_text("".join(files[name].read_text().splitlines(keepends=True)[:501]))
+        fit = run(PEAKMIX, "fit", few, "--ignore", "label", "--model", few.with_name("model"))
+        ours, bare = in_turns(fit, run(sys.executable, "-c", "import torch"))
+        yield slower(f"`peakmix fit` on 500 rows of {name}", ours, "a bare `import torch`", bare)
 
 
 def _tenfold(path):
@@ -115,18 +106,10 @@ def _tenfold(path):
 
 def reading(service, files):
     path = files["census_income"]
-    ours, bare = (
-        seconds(lambda: inspect(path, Options(), Context()), 7),
-        seconds(lambda: pyarrow.csv.read_csv(path), 7),
+    ours, bare = in_turns(
+        lambda: inspect(path, Options(), Context()), lambda: pyarrow.csv.read_csv(path)
     )
-    yield (
-        "reading and typing census income",
-        f"{ours:.3g} s",
-        "bare `pyarrow.csv.read_csv`",
-        f"{bare:.3g} s",
-        f"{ours / bare:.1f}x the time",
-        "at most 2.5x",
-    )
+    yield slower("reading and typing census income", ours, "`pyarrow.csv.read_csv`", bare)
 
 
 def _repeat(url, path, content, file, stop):
@@ -157,25 +140,24 @@ def scoring(service, files):
                 len(hammer(*to, one, connections, 4)) / 4
                 for to in ((ours, "/assign"), (port, "/empty"), (port, "/assign"))
             )
-            work = f"`/assign`, one record, {connections} at a time"
+            work = f"`/assign`, one record, {connections} connection{'s' * (connections > 1)}"
             yield (
                 work,
                 f"{mine:,.0f} /s",
                 "an empty FastAPI route",
                 f"{empty:,.0f} /s",
-                f"{mine / empty:.0%} of it",
-                "50%",
+                f"{mine / empty:.2f}x the speed",
             )
             yield (
                 work,
                 f"{mine:,.0f} /s",
                 "a scikit-learn pipeline",
                 f"{piped:,.0f} /s",
-                f"{mine / piped:.1f}x",
-                "10x",
+                f"{mine / piped:.0f}x the speed",
             )
-        mine, piped = (np.median(hammer(to, "/assign", many, 1, 4)) for to in (ours, port))
-        yield faster("`/assign`, 10,000 records", mine, "that pipeline", piped, "2x")
+        turns = [[hammer(to, "/assign", many, 1, 1) for to in (ours, port)] for _ in range(5)]
+        mine, piped = (np.median(np.concatenate(each)) for each in zip(*turns, strict=True))
+        yield faster("`/assign`, 10,000 records", mine, "that pipeline", piped)
     rest, context = (
         np.quantile(hammer(ours, "/assign", one, 1, 4), 0.99),
         multiprocessing.get_context("spawn"),
@@ -198,7 +180,6 @@ def scoring(service, files):
             "p99 at rest",
             f"{rest * 1e3:.2f} ms",
             f"{busy / rest:.1f}x the time",
-            "at most 10x",
         )
 
 
@@ -239,22 +220,21 @@ def batches(_, files):
         took[1],
         "one such worker",
         took[0],
-        "1.6x",
     )
 
 
 def main():
-    parts = {part.__name__: part for part in (fits, reading, scoring, batches)}
+    parts = {part.__name__: part for part in (fits, command, reading, scoring, batches)}
     given = arguments(__doc__, parts=list(parts))
     with tempfile.TemporaryDirectory() as folder, warm_service() as service:
-        files = {"credit": given.data / "tabular" / "credit.csv"}
+        files = {"credit": Path(shutil.copy(given.data / "tabular" / "credit.csv", folder))}
         for name in ("adult", "census_income"):
             files[name] = Path(folder) / f"{name}.csv"
             files[name].write_bytes(
                 gzip.decompress((given.data / "large" / f"{name}.csv.gz").read_bytes())
             )
         rows = (row for name in given.only for row in parts[name](service, files))
-        show(["Work", "Peakmix", "Against", "Theirs", "Ratio", "Target"], rows)
+        show(["Work", "Peakmix", "Against", "Theirs", "Ratio"], rows)
 
 
 if __name__ == "__main__":

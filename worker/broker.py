@@ -42,7 +42,7 @@ def make_celery(settings: Settings) -> Celery:
             task_acks_late=True,
         )
     else:
-        Transport.polling_interval = 0.04
+        Transport.polling_interval = 0.2  # each look costs 3 ms
         celery.conf.update(broker_url=f"sqla+sqlite:///{quote(str(embedded_broker(settings)))}")
     celery.conf.update(
         broker_connection_max_retries=None,
@@ -72,12 +72,15 @@ class Broker:
     def __init__(self, store: Store) -> None:
         self.celery, self._store = make_celery(store.settings), store
         self._sending = threading.Lock()
+        self.bell = threading.Event()
+        """Set at each `wake`. `peakmix serve` passes it to its worker, ahead of any message."""
 
     def wake(self) -> None:
         """Announce jobs that nobody was told of, and remind workers of the oldest few others.
 
         It never raises: whatever is not sent now is sent at the reconciler's next round.
         """
+        self.bell.set()
         try:
             with self._sending:
                 self._send(self._store.upkeep.unannounced())

@@ -15,8 +15,11 @@ from worker.reconciler import start_reconciler
 from worker.supervisor import Supervisor
 
 
-def run_worker(settings: Settings) -> None:
-    """Take jobs until told to stop. It announces itself only once its child is warm."""
+def run_worker(settings: Settings, bell: threading.Event) -> None:
+    """Take jobs until told to stop, and look for one whenever the `bell` is set.
+
+    It announces itself only once its child is warm.
+    """
     store, stopping, name = Store(settings), threading.Event(), new_name()
     broker = Broker(store)
     supervisor = Supervisor(store, broker, stopping)
@@ -28,7 +31,7 @@ def run_worker(settings: Settings) -> None:
             supervisor.run(gpu)
 
         start_reconciler(store, broker, stopping, lambda: store.leases.announce(name, gpu))
-        threading.Thread(target=supervisor.poll, args=(gpu,), daemon=True).start()
+        threading.Thread(target=supervisor.poll, args=(gpu, bell), daemon=True).start()
 
         def ready(**_: object) -> None:
             event("worker ready", worker=name, gpu=gpu)

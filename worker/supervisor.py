@@ -58,9 +58,11 @@ class Supervisor:
                 self._wait_for_storage()
         return True
 
-    def poll(self, gpu: bool) -> None:
+    def poll(self, gpu: bool, bell: threading.Event) -> None:
         """Look for jobs until told to stop, so that none hangs on a broker that is down."""
-        while not self._stopping.wait(self._store.settings.tick_seconds):
+        while not self._stopping.is_set():
+            bell.wait(self._store.settings.tick_seconds)
+            bell.clear()
             try:
                 while not self._busy.locked() and self.run(gpu):
                     pass

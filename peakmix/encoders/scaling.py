@@ -12,6 +12,7 @@ from peakmix.columns.base.slots import OneHot, Scaled, Style, yeo_johnson
 from peakmix.runtime.arrays import Floats, Values
 from peakmix.runtime.stored import Array, Stored
 
+_CACHED_CELLS = 1 << 17  # worked on at once, so that they stay in the cache
 _CLIP = 4.0  # deviations; further out, one row would outweigh dozens in the loss
 _MOST_LEVELS, _MOST_SLOTS = 64, 8192  # of a column and of a table, to bound time and memory
 
@@ -46,23 +47,30 @@ class Scaler(Stored, frozen=True):
 
     def __call__(self, values: NDArray[np.float64], dtype: type[Any] = np.float32) -> Floats:
         """The slots of each row."""
-        rows, count = len(values), len(self.numeric)
-        cold, hot = self._hot
-        out = np.empty((rows, len(cold)), dtype)  # a spare last slot takes levels that have none
+        width = len(self.base) + 1  # a spare last slot takes levels that have none
+        out, step = np.empty((len(values), width), dtype), max(64, _CACHED_CELLS // width)
+        for at in range(0, len(values), step):
+            self._fill(out[at : at + step], values[at : at + step])
+        return out[:, :-1]
+
+    def _fill(self, out: Floats, values: Values) -> None:
+        (cold, hot), count = self._hot, len(self.numeric)
         out[:] = cold
         if count:
-            z = np.minimum(np.maximum(values[:, self.numeric], self.low), self.high)
-            z = (z - self.shift) / self.scale
+            z = values[:, self.numeric]  # a copy, which all that follows works in
+            np.minimum(np.maximum(z, self.low, out=z), self.high, out=z)
+            z -= self.shift
+            z /= self.scale
             if len(self.skewed):
                 powered = yeo_johnson(z[:, self.skewed], self.power)
                 z[:, self.skewed] = (powered - self.power_shift) / self.power_scale
-            z = np.minimum(np.maximum(z, -self.bound), self.bound) * self.gain[:count]
+            z.clip(-self.bound, self.bound, out=z)
+            z *= self.gain[:count]
             np.copyto(out[:, :count], z, where=z == z, casting="same_kind")
         if len(self.categorical):
             codes = np.fmax(values[:, self.categorical], -2).astype(np.intp)
             slots = self.slot_of_code[codes + self.first_code]
             out.reshape(-1)[slots + np.arange(0, out.size, len(cold))[:, None]] = hot[slots]
-        return out[:, :-1]
 
     def slots_of(self, column: int) -> NDArray[np.intp]:
         """Of each code of the categorical column at this place, counted from -2."""

@@ -13,6 +13,7 @@ from peakmix.runtime.arrays import Floats, Indexes
 from peakmix.runtime.devices import linear
 
 Span = slice | Tensor
+_GROUP = 16  # entries; with fewer, the bound costs more to find
 _PAIR_CELLS = 1 << 21  # of each side at once: 16 MB
 
 
@@ -78,9 +79,29 @@ class Space:
         found = []
         for rows, tile in self.strips():
             tile[:, rows].fill_diagonal_(torch.inf)
-            found.append(tile.topk(count, largest=False))
+            found.append(_least(tile, count))
         squared, index = (torch.cat(part).cpu().numpy() for part in zip(*found, strict=True))
         return index, np.sqrt(np.where(squared > self.rounding, squared, 0))
+
+
+def _least(tile: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Each row's least entries and their places, in rising order.
+
+    On a CPU selection is slow and minima are quick, so those of groups of entries give a bound
+    first. Only a few entries lie under it, unless many points coincide.
+    """
+    (rows, width), groups = tile.shape, tile.shape[1] // _GROUP
+    if not tile.is_cuda and groups >= 4 * count:
+        cells = tile.numpy()
+        minima = cells[:, : groups * _GROUP].reshape(rows, _GROUP, groups).min(axis=1)
+        under = np.flatnonzero(cells <= np.partition(minima, count - 1)[:, count - 1, None])
+        if len(under) <= 4 * count * rows:
+            row, place = np.divmod(under, width)
+            order = np.lexsort((cells[row, place], row))
+            firsts = np.searchsorted(row, np.arange(rows))[:, None]
+            places = torch.from_numpy(place[order[firsts + np.arange(count)]])
+            return tile.gather(1, places), places
+    return tile.topk(count, largest=False)
 
 
 def spans(start: int, end: int, step: int) -> Iterator[slice]:

@@ -64,9 +64,10 @@ class Members(Groups):
         ]
         block = take_rows(blocks, np.concatenate(picks), names)
         own = np.repeat(np.arange(len(sizes)), counts)
+        opened = list(blocks)  # mapped and not read; to open a wide one takes milliseconds
 
         def every_row(name: str) -> tuple[Values, Indexes, Values]:
-            return whole_column(blocks, name), labels, weights
+            return whole_column(opened, name), labels, weights
 
         return cls(own, stands_for, sizes, every_row, np.bincount(labels), table, block, examples)
 

@@ -18,6 +18,7 @@ from peakmix.tables.spool import Spool
 from peakmix.tables.typed import ROW, Rows, matrix_of
 
 Hashes = NDArray[np.uint64]
+_LARGEST = np.finfo(np.float64).max
 _MASK = 2**64 - 1
 _SAMPLE_CELLS = 40_000_000  # 320 MB of values
 
@@ -153,7 +154,8 @@ def _hashed(block: pa.RecordBatch, column: Column) -> tuple[Cells, Hashes]:
 
 def _hash_numbers(values: NDArray[Any]) -> Hashes:
     """By the first 11 digits or so, which survive a trip through a spreadsheet."""
-    bits = np.nan_to_num(values.astype(np.float64) + 0.0, nan=np.pi * 1e300).view(np.uint64)
+    numbers = (values.astype(np.float64) + 0.0).clip(-_LARGEST, _LARGEST)
+    bits = np.where(numbers == numbers, numbers, np.pi * 1e300).view(np.uint64)
     return _mix(((bits + np.uint64(1 << 15)) >> np.uint64(16)) + np.uint64(1))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from scipy.cluster.hierarchy import cut_tree, ward
+from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
@@ -104,3 +105,12 @@ def test_ranks_and_leading_axes_are_those_of_the_libraries():
     wide -= wide.mean(axis=0)
     theirs = PCA(8, svd_solver="full").fit(wide).components_
     np.testing.assert_allclose(principal_axes(wide, 8).T, theirs, atol=1e-3)
+
+
+@pytest.mark.parametrize("copies", [1, 3, 700])
+def test_neighbours_are_the_nearest(copies):
+    points = np.random.default_rng(0).normal(size=(2100 // copies, 5)).repeat(copies, axis=0)
+    index, distances = Space(points).neighbors(6)
+    apart = cdist(points, points) + np.diag(np.full(len(points), np.inf))
+    np.testing.assert_allclose(distances, np.sort(apart)[:, :6], atol=1e-3)
+    np.testing.assert_allclose(distances, np.take_along_axis(apart, index, 1), atol=1e-3)
