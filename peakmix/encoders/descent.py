@@ -33,6 +33,7 @@ def _by_adamw(weights: list[Tensor], rate: float, epsilon: float, decay: float) 
 
 
 def _by_adagrad(weights: list[Tensor], rate: float, epsilon: float, decay: float) -> Descent:
+    on_cpu = weights[0].is_cpu  # each kind of step is the faster on one kind of device
     squares, steps = (
         [torch.zeros_like(each) for each in weights],
         [torch.zeros(()) for _ in weights],
@@ -40,7 +41,7 @@ def _by_adagrad(weights: list[Tensor], rate: float, epsilon: float, decay: float
 
     def descend(gradients: list[Tensor], _: float) -> None:
         adagrad(
-            weights, gradients, squares, steps, foreach=True,
+            weights, gradients, squares, steps, foreach=not on_cpu, fused=on_cpu,
             lr=rate, weight_decay=decay, lr_decay=0, eps=epsilon, maximize=False,
         )  # fmt: skip
 

@@ -1,10 +1,11 @@
 """Text with no download: TF-IDF, reduced by latent semantic analysis."""
 
 import re
+import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -45,15 +46,16 @@ def fit_tfidf(texts: Sequence[str]) -> Tfidf:
     """On the terms that most texts have."""
     from sklearn.utils.extmath import randomized_svd
 
-    spread = Counter(term for text in texts for term in set(_terms(text)))
+    counted = [Counter(map(sys.intern, _terms(text))) for text in texts]
+    spread = Counter(chain.from_iterable(counted))
     shared = [term for term, count in spread.items() if count > 1]
     terms = sorted(shared or spread or [""], key=lambda term: (-spread[term], term))[:_MOST_TERMS]
-    matrix = (weigher := _vectorizer(terms, _terms)).fit_transform(texts)
+    matrix = (weigher := _vectorizer(terms, Counter.elements)).fit_transform(counted)
     topics = randomized_svd(matrix, min(_TOPICS, *matrix.shape), random_state=0)[2]
     return Tfidf(terms=terms, rarity=weigher.idf_, topics=topics.T.astype(np.float32), version=2)
 
 
-def _vectorizer(terms: list[str], analyzer: Callable[[str], list[str]]) -> Any:
+def _vectorizer(terms: list[str], analyzer: Callable[[Any], Iterable[str]]) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     return TfidfVectorizer(analyzer=analyzer, vocabulary=terms, sublinear_tf=True)
@@ -62,6 +64,8 @@ def _vectorizer(terms: list[str], analyzer: Callable[[str], list[str]]) -> Any:
 def _terms(text: str) -> list[str]:
     """Words; and in an unspaced script, each pair of letters."""
     units = units_of(text)
+    if "".join(units).isascii():
+        return [unit for unit in units if len(unit) > 1]
     pairs = (a + b for a, b in pairwise(units) if is_letter(a) and is_letter(b))
     return [*(unit for unit in units if len(unit) > 1 and not is_letter(unit)), *pairs]
 

@@ -73,8 +73,11 @@ def _read_directly(sample: Sample, spread: Rows, structure: Structure) -> Survey
     """The level of their density tree that scores best."""
     space, layout = _direct_space(sample, spread, structure.lead, structure), structure.layout
     choice = choose_level(Space(space(spread), device=sample.device), None, layout == "shapes")
-    grouping = Grouping(space=space, labels=choice.labels.astype(np.int16))
-    return Survey(layout=layout, views=[grouping], scores=choice.scores)
+    return Survey(layout=layout, views=[_grouping(space, choice)], scores=choice.scores)
+
+
+def _grouping(space: Embedding, choice: Choice) -> Grouping:
+    return Grouping(space=space, labels=choice.labels.astype(np.int16))
 
 
 def _of_plain_sight(sample: Sample, spread: Rows, structure: Structure) -> Survey:
@@ -115,21 +118,20 @@ def _of_media(sample: Sample, spread: Rows, structure: Structure, params: AutoPa
     def points(space: Embedding) -> Space:
         return Space(space(spread), device=sample.device)
 
-    def grouping(space: Embedding, choice: Choice) -> Grouping:
-        return Grouping(space=space, labels=choice.labels.astype(np.int16))
-
-    space, choice = spaces.shared, choose_regrouped(points(spaces.shared), None)
+    space, choice = spaces.shared, choose_regrouped(shared := points(spaces.shared), None)
     if spaces.alone:
         own = choose_level(points(spaces.learned), None)
         alike, k = agreement(choice.labels, own.labels), int(own.labels.max()) + 1
         if alike < _SHARED:
             space, choice = spaces.learned, own
         elif alike > _SAME and k <= choice.labels.max():
-            choice = replace(choice, labels=choose_regrouped(points(space), k).labels)
-    found = Survey(views=[first := grouping(space, choice)], scores=choice.scores, fine=spaces.fine)
+            choice = replace(choice, labels=choose_regrouped(shared, k).labels)
+    found = Survey(
+        views=[first := _grouping(space, choice)], scores=choice.scores, fine=spaces.fine
+    )
     for space, within in [*((each, 0) for each in spaces.alone), (spaces.fine, first.k)]:
         if len(found.views) < MOST_VIEWS:
-            view = grouping(space, choose_regrouped(points(space), None, within))
+            view = _grouping(space, choose_regrouped(points(space), None, within))
             found = _with_views(found, [view])
     return found
 
