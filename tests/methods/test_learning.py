@@ -58,7 +58,8 @@ def test_what_modalities_share_leads_over_what_is_loud_in_each():
         return (own + common + 0.3 * random.normal(size=(ROWS, 12))).tolist()
 
     frame = pd.DataFrame({name: modality() for name in "abc"})
-    assert ari(shared, fit(frame.to_parquet()).labels_) > 0.9
+    for seed in (0, 2):  # with these, the inputs' own clusters cut the shared ones in two
+        assert ari(shared, fit(frame.to_parquet(), seed=seed).labels_) > 0.9
 
 
 def test_the_default_sees_past_many_columns_that_barely_touch_the_groups():

@@ -36,12 +36,12 @@ def test_guided_clusters_rank_new_rows_nearly_as_the_true_risk_does():
 @pytest.mark.parametrize(("width", "copies"), [(2, 1), (150, 1), (40, 3)])
 def test_a_random_outcome_shows_no_lift_in_a_fit_or_in_its_refit(width, copies):
     frame = structureless("blob", 500, width)
-    frame["lost"] = np.random.default_rng(1).random(500) < 0.4
+    frame["lost"] = np.random.default_rng(2).random(500) < 0.4
     frame = pd.concat([frame] * copies)
     first = fit(frame, **GUIDED)
     for found in (first, fit(frame, start_from=first.model_)):
         rates = [each.outcome.rates["True"].value for each in found.clusters_.clusters]
-        assert found.clusters_.guide.auc < 0.58  # chance alone has a deviation of 0.033
+        assert found.clusters_.guide.auc < 0.57  # chance alone has a deviation of 0.033
         assert np.std(np.array(rates)[found.labels_]) < 0.08
         assert "no_lift" in codes(found.warnings_)
 

@@ -21,7 +21,7 @@ from peakmix.peaks.mixtures import by_shared_shape
 from peakmix.peaks.refine import agreement, renumbered
 from peakmix.peaks.regrouping import choose_regrouped
 from peakmix.peaks.space import Space
-from peakmix.runtime.arrays import Mask
+from peakmix.runtime.arrays import Indexes, Mask
 from peakmix.tables.typed import Rows
 
 _CONCLUSIVE_ROWS = 500  # under these, the null stands on one real table in ten
@@ -30,6 +30,7 @@ _NEIGHBORS, _HELD_TOGETHER = 8, 0.9
 _SHARED, _SAME = 0.4, 0.9
 """Of agreement with the networks' own clusters. Under the first, clusters follow what is loud in
 one modality alone. Over the second, any further ones are fragments that only one modality sees."""
+_ISLANDS = 0.99  # of neighbours kept; what cuts through such clusters is loud in one modality
 _MOST_CROSSED = 12  # clusters in the crossing of two groupings, past which none would read it
 
 
@@ -90,10 +91,14 @@ def _of_plain_sight(sample: Sample, spread: Rows, structure: Structure) -> Surve
     found = _read_directly(sample, spread, structure)
     if structure.layout == "shapes":
         (view,) = found.views
-        neighbors = Space(view.space(spread)).neighbors(min(_NEIGHBORS, len(view.labels) // 5))[0]
-        if cohesion(view.labels, neighbors)[1] < _HELD_TOGETHER:
+        if _held(view.labels, Space(view.space(spread))) < _HELD_TOGETHER:
             return Survey()
     return found
+
+
+def _held(labels: Indexes, space: Space) -> float:
+    """The share that the clusters keep together of the neighbours that they could."""
+    return cohesion(labels, space.neighbors(int(np.clip(len(labels) // 5, 1, _NEIGHBORS)))[0])[1]
 
 
 def _of_modes(sample: Sample, spread: Rows, structure: Structure) -> Survey:
@@ -120,9 +125,9 @@ def _of_media(sample: Sample, spread: Rows, structure: Structure, params: AutoPa
 
     space, choice = spaces.shared, choose_regrouped(shared := points(spaces.shared), None)
     if spaces.alone:
-        own = choose_level(points(spaces.learned), None)
+        own = choose_level(learned := points(spaces.learned), None)
         alike, k = agreement(choice.labels, own.labels), int(own.labels.max()) + 1
-        if alike < _SHARED:
+        if alike < _SHARED or (alike <= _SAME and _held(own.labels, learned) >= _ISLANDS):
             space, choice = spaces.learned, own
         elif alike > _SAME and k <= choice.labels.max():
             choice = replace(choice, labels=choose_regrouped(shared, k).labels)
