@@ -53,11 +53,11 @@ def fits(service, files):
     client, made, took = service.client, [], {}
 
     def fit(path):
-        made.append(client.fit(path, **IGNORE)["id"])
+        made.append(client.fit(path, seed=len(made), **IGNORE)["id"])
         path.with_name("ours").write_bytes(client.http.get(f"/jobs/{made[-1]}/labels").content)
 
     def script(path):
-        cluster_file(path, path.with_name("theirs"), **IGNORE)
+        cluster_file(path, path.with_name("theirs"), seed=len(made), **IGNORE)
 
     files = files | {"ten times census income": _tenfold(files["census_income"])}
     for name, path in files.items():
