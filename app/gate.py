@@ -16,7 +16,7 @@ from worker.logs import event
 
 _UPLOADS = ("/jobs", "/inspect", "/batches")
 _SMALL_BODY = 1 << 20  # far more than any JSON body but that of `/assign` needs
-_PIECE = 1 << 20  # bytes: a fraction of a millisecond to parse
+_PIECE = 1 << 19  # bytes; a larger one would hold up single records while it is parsed
 _POLICY = b"content-security-policy"
 _PAGE_POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "

@@ -45,7 +45,7 @@ _OWN = (
     "identifiers",
 )
 _FEW = 16  # records, among which no short cut pays
-_FOR_THREADS = 1 << 20  # slots of all records; fewer are scored before threads would pay
+_FOR_THREADS = 10**8  # products in the networks: a few milliseconds, under which threads lose
 _TAKES_ROWS = " A record is one key's figures. To have lines rolled up, send them as a batch."
 
 
@@ -55,7 +55,8 @@ class Assigner:
     def __init__(self, model: Model, context: Context) -> None:
         self.model, self._context = model, context
         self._scalar_names = [column.given_as for column in model.scalars]
-        self._needed, self._slots = model.needed, len(model.score.embedding.inputs.owners())
+        self._needed, branches = model.needed, model.score.embedding.branches
+        self._weights = sum(weight.size for each in branches for weight, _ in each.layers)
         self._identifiers = [column.name for column in model.identifiers]
         self._blanks: list[Answer] = [
             {"cluster": cluster.id, "name": cluster.name}
@@ -81,7 +82,7 @@ class Assigner:
                 for at, record in enumerate(records)
             ]
         rows = Rows(self._values(records), self._vectors(records, notes))
-        large = len(records) * self._slots > _FOR_THREADS
+        large = len(records) * self._weights > _FOR_THREADS
         scores = score_rows(self.model.score, rows, in_parallel if large else map)
         self._note_cells(records, rows, scores, notes)
         answers = self._answers(records, scores)
