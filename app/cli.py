@@ -1,8 +1,6 @@
 """The `peakmix` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
-import atexit
-import gc
 import os
 import re
 import signal
@@ -178,9 +176,7 @@ def _add_exports(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def _offline() -> ModuleType:
-    """Searching all that was imported for garbage, often and at exit, takes a fifth of a fit."""
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
+    import_module("app.startup").start_lean()
     return import_module("app.offline")
 
 

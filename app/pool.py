@@ -17,8 +17,14 @@ class Pool:
 
     def __init__(self, size: int, seconds: float) -> None:
         self._room, self._seconds, self._calls = asyncio.Semaphore(size), seconds, 0
+        self._size = size
         self._idle: list[Child] = []
         self._children: set[Child] = set()
+
+    @property
+    def room(self) -> int:
+        """How many more calls could start at once."""
+        return self._size - self._calls
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """The time spent waiting for a child counts towards the deadline."""

@@ -155,9 +155,9 @@ def _models(settings: Settings) -> Models:
     return Models(store_for(settings))
 
 
-def answer_in_pool(settings: Settings, workspace: str, body: bytes) -> bytes:
-    """A whole call, in a child process, which keeps its own cache of models."""
+def answer_in_pool(settings: Settings, workspace: str, body: bytes) -> tuple[bytes, int]:
+    """A call's answer and its count of records, from a child, which has its own cache of models."""
     request = parse_request(body, settings)
     job_id, assigner = _models(settings).load((workspace, request.job_id, request.model))
     with serial_blas():
-        return render(job_id, assigner(request.records, request.explain))
+        return render(job_id, assigner(request.records, request.explain)), len(request.records)

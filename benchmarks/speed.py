@@ -1,5 +1,6 @@
 """Speed: Peakmix on a warm service, beside its peers, in one run."""
 
+import compileall
 import gzip
 import json
 import multiprocessing
@@ -23,7 +24,7 @@ from benchmarks.script import cluster_file
 from peakmix.fitting.inspection import inspect
 from peakmix.options import Options
 from peakmix.runtime.context import Context
-from tests.support.data import records
+from tests.support.data import ROOT, records
 from tests.support.planted import planted
 from tests.support.servers import Postgres, Redis
 from tests.support.service import PEAKMIX, Process, Service, free_port, start_worker
@@ -79,6 +80,8 @@ def command(_, files):
     def run(*words):
         return partial(subprocess.run, words, check=True, capture_output=True)
 
+    for package in ("peakmix", "app"):  # as pip has done for an installed one
+        compileall.compile_dir(ROOT / package, quiet=1)
     for name in ("credit", "adult"):
         few = files[name].with_name("few.csv")
         few.write_text("".join(files[name].read_text().splitlines(keepends=True)[:501]))

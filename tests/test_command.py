@@ -83,4 +83,4 @@ def test_a_small_fit_imports_nothing_that_takes_longer_than_it_does(tmp_path):
     )
     loaded = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert (ended.returncode, "torch" in loaded) == (0, True)
-    assert loaded.isdisjoint(["torch._dynamo", "sympy", "sklearn", "scipy.stats"])
+    assert loaded.isdisjoint(["torch._dynamo", "sympy", "sklearn", "scipy.stats", "pandas.core"])

@@ -39,7 +39,7 @@ class Done:
 
 def warm_up() -> bool:
     """Load all that a fit needs by running a tiny one. Returns whether there is a GPU."""
-    import sklearn.cluster  # noqa: F401  # with SciPy's tests, for what the tiny table lacks
+    import sklearn.cluster  # noqa: F401  # with SciPy's tests and optimisers, for what the tiny table lacks
 
     from peakmix.fitting.fit import fit
     from peakmix.runtime.devices import why_no_gpu

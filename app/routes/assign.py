@@ -1,5 +1,7 @@
 """Score records. The gate calls this directly, as FastAPI would double its cost."""
 
+import asyncio
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -7,6 +9,7 @@ from pydantic.json_schema import models_json_schema
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Send
 
+from app.halves import halves, joined
 from app.scoring import AssignRequest, answer_in_pool, parse_request, render
 from app.services import Services
 from peakmix.results.scoring import Assignment, Refusal
@@ -52,7 +55,18 @@ async def _answer(services: Services, workspace: str, body: bytes) -> bytes:
                 job_id, await services.gatherer.assign(assigner, request.records, request.explain)
             )
     pool = services.slow_pool if slow else services.table_pool
-    return await pool.call(answer_in_pool, settings, workspace, body)
+    ask = partial(pool.call, answer_in_pool, settings, workspace)
+    if not slow and pool.room > 1 and (both := halves(body)):
+        answers = await asyncio.gather(*map(ask, both), return_exceptions=True)
+        match answers:
+            case [(first, some), (second, more)] if some + more <= settings.max_assign_records:
+                if whole := joined(first, second):
+                    return whole
+        # A fault of the request is reported as the whole call gives it.
+        for each in answers:
+            if isinstance(each, BaseException) and getattr(each, "status", 500) >= 500:
+                raise each
+    return (await ask(body))[0]
 
 
 def describe_assign(document: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Groups of a refit that lie where the earlier model had none: new ones, or ones that moved."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # its parts load on first use
 from scipy.spatial.distance import cdist
 
 from peakmix.columns.base.scalar import Scalar
@@ -48,7 +48,9 @@ def with_origins(arrivals: Indexes, earlier: Model, alive: Indexes, sample: Samp
         gaps = (cdist(old, old) + np.diag(np.full(k, np.inf))).min(axis=1)
         ways = cdist(old[emptied], new)
         near = ways < _MOVED * gaps[emptied, None]
-        for a, b in zip(*linear_sum_assignment(np.where(near, ways, 1e9)), strict=True):
+        for a, b in zip(
+            *scipy.optimize.linear_sum_assignment(np.where(near, ways, 1e9)), strict=True
+        ):
             places[b] = emptied[a] if near[a, b] else places[b]
     return np.asarray(np.r_[places, -1][arrivals])
 

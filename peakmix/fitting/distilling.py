@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, optimize, special
+import scipy  # its optimisers load on first use
+from scipy import linalg, special
 
 from peakmix.encoders.scorecard import Scorecard, Term
 from peakmix.fitting.terms import design, filled, plan_terms, size_of
@@ -156,7 +157,7 @@ class _Lesson:
             return mean + _RIDGE * flat @ flat / 2, slope.ravel() + _RIDGE * flat
 
         start, options = np.zeros(k * len(back)), {"maxiter": _ROUNDS}
-        found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+        found = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
         height = float((found.reshape(k, -1) @ matrix[:_REAL].T).max(axis=0).mean())
         weights = back @ found.reshape(k, -1).T
         return self._rounded(weights, np.zeros(k), np.eye(k) * height, np.arange(k), height)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # its parts load on first use
 
 from peakmix.columns.base.column import UNREADABLE, Column
 from peakmix.columns.base.modality import modalities_of
@@ -42,7 +42,9 @@ def heirs(before: Indexes, after: Indexes) -> dict[int, int]:
     """The cluster that continues each old one: one to one, and with half the rows of either."""
     both = overlaps(before, after)
     enough = 2 * both >= np.minimum.outer(both.sum(axis=1), both.sum(axis=0))
-    pairs = np.transpose(linear_sum_assignment(both * enough, maximize=True)).tolist()
+    pairs = np.transpose(
+        scipy.optimize.linear_sum_assignment(both * enough, maximize=True)
+    ).tolist()
     return {old: new for old, new in pairs if both[old, new] and enough[old, new]}
 
 
