@@ -4,12 +4,34 @@ The body is cut without being parsed. A cut that falls within a record or a stri
 half that is not JSON, and so can only be refused, never misread.
 """
 
+import asyncio
 import re
+from collections.abc import Awaitable, Callable
+
+from peakmix.errors import PeakmixError
 
 _LEAST, _MOST = 1 << 19, 1 << 24
 """Bytes. A smaller call gains nothing, and a larger one may be past a limit."""
 _BETWEEN = re.compile(rb"\}\s{0,64},\s{0,64}\{")
 _SEARCHED = 1 << 16  # bytes; the event loop waits meanwhile
+
+
+async def in_halves(
+    ask: Callable[[bytes], Awaitable[tuple[bytes, int]]], body: bytes, most: int
+) -> bytes | None:
+    """The answer, or None if the call must be made whole, as it must to be refused rightly.
+
+    `ask` gives a body's answer and its count of records, of which there may be `most`.
+    """
+    answers = await asyncio.gather(*map(ask, halves(body) or ()), return_exceptions=True)
+    for each in answers:
+        is_refusal = isinstance(each, PeakmixError) and each.status < 500
+        if isinstance(each, BaseException) and not is_refusal:
+            raise each
+    match answers:
+        case [(bytes(first), some), (bytes(second), more)] if some + more <= most:
+            return joined(first, second)
+    return None
 
 
 def halves(body: bytes) -> tuple[bytes, bytes] | None:

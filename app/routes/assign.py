@@ -1,6 +1,5 @@
 """Score records. The gate calls this directly, as FastAPI would double its cost."""
 
-import asyncio
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ from pydantic.json_schema import models_json_schema
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Send
 
-from app.halves import halves, joined
+from app.halves import in_halves
 from app.scoring import AssignRequest, answer_in_pool, parse_request, render
 from app.services import Services
 from peakmix.results.scoring import Assignment, Refusal
@@ -56,17 +55,8 @@ async def _answer(services: Services, workspace: str, body: bytes) -> bytes:
             )
     pool = services.slow_pool if slow else services.table_pool
     ask = partial(pool.call, answer_in_pool, settings, workspace)
-    if not slow and pool.room > 1 and (both := halves(body)):
-        answers = await asyncio.gather(*map(ask, both), return_exceptions=True)
-        match answers:
-            case [(first, some), (second, more)] if some + more <= settings.max_assign_records:
-                if whole := joined(first, second):
-                    return whole
-        # A fault of the request is reported as the whole call gives it.
-        for each in answers:
-            if isinstance(each, BaseException) and getattr(each, "status", 500) >= 500:
-                raise each
-    return (await ask(body))[0]
+    shared = not slow and pool.room > 1 and await in_halves(ask, body, settings.max_assign_records)
+    return shared or (await ask(body))[0]
 
 
 def describe_assign(document: dict[str, Any]) -> None:

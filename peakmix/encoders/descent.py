@@ -34,10 +34,8 @@ def _by_adamw(weights: list[Tensor], rate: float, epsilon: float, decay: float) 
 
 def _by_adagrad(weights: list[Tensor], rate: float, epsilon: float, decay: float) -> Descent:
     on_cpu = weights[0].is_cpu  # each kind of step is the faster on one kind of device
-    squares, steps = (
-        [torch.zeros_like(each) for each in weights],
-        [torch.zeros(()) for _ in weights],
-    )
+    squares = [torch.zeros_like(each) for each in weights]
+    steps = [torch.zeros(()) for _ in weights]
 
     def descend(gradients: list[Tensor], _: float) -> None:
         adagrad(

@@ -48,9 +48,8 @@ def with_origins(arrivals: Indexes, earlier: Model, alive: Indexes, sample: Samp
         gaps = (cdist(old, old) + np.diag(np.full(k, np.inf))).min(axis=1)
         ways = cdist(old[emptied], new)
         near = ways < _MOVED * gaps[emptied, None]
-        for a, b in zip(
-            *scipy.optimize.linear_sum_assignment(np.where(near, ways, 1e9)), strict=True
-        ):
+        pairs = scipy.optimize.linear_sum_assignment(np.where(near, ways, 1e9))
+        for a, b in zip(*pairs, strict=True):
             places[b] = emptied[a] if near[a, b] else places[b]
     return np.asarray(np.r_[places, -1][arrivals])
 

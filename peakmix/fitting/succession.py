@@ -42,9 +42,8 @@ def heirs(before: Indexes, after: Indexes) -> dict[int, int]:
     """The cluster that continues each old one: one to one, and with half the rows of either."""
     both = overlaps(before, after)
     enough = 2 * both >= np.minimum.outer(both.sum(axis=1), both.sum(axis=0))
-    pairs = np.transpose(
-        scipy.optimize.linear_sum_assignment(both * enough, maximize=True)
-    ).tolist()
+    matched = scipy.optimize.linear_sum_assignment(both * enough, maximize=True)
+    pairs = np.transpose(matched).tolist()
     return {old: new for old, new in pairs if both[old, new] and enough[old, new]}
 
 

@@ -20,6 +20,7 @@ from peakmix.tables.weights import drawn_by
 _MOST_ROWS, _MOST_CELLS, _LEAST_EACH = 40_000, 800_000, 200
 """Bounds on the work, at which a median or a share is right to about 1%."""
 _VECTOR_CELLS = 100  # what a vector costs, in scalars
+_KEPT_OPEN = 64  # blocks. A wide one takes milliseconds to open, and a megabyte to hold
 _EXAMPLES = 6  # a row of thumbnails
 
 
@@ -64,7 +65,7 @@ class Members(Groups):
         ]
         block = take_rows(blocks, np.concatenate(picks), names)
         own = np.repeat(np.arange(len(sizes)), counts)
-        opened = list(blocks)  # mapped and not read; to open a wide one takes milliseconds
+        opened = list(blocks) if len(blocks) <= _KEPT_OPEN else blocks
 
         def every_row(name: str) -> tuple[Values, Indexes, Values]:
             return whole_column(opened, name), labels, weights

@@ -43,7 +43,7 @@ def choose_device(wanted: Device) -> torch.device:
 
 @contextmanager
 def own_modes() -> Iterator[None]:
-    """Gradients and all of float32, whatever the calling program has set.
+    """Ordinary tensors and all of float32, whatever the calling program has set.
 
     With TF32 or autocast, distances keep three digits, and the vector that a GPU makes of a picture
     is not the one that a CPU scores later. cuDNN uses TF32 unless it is told not to.
