@@ -160,7 +160,7 @@ class Trainer:
         return weight, bias
 
     def _keep(self, shape: Sequence[int], dropped: float) -> Tensor:
-        """From 16 random bits each, which is ten times as fast as from uniform numbers."""
+        """From 16 random bits each, which is over four times as fast as from uniform numbers."""
         count = math.prod(shape)
         draws = self._bits.random_raw(-(-count // 4)).view(np.uint16)[:count]
         return self._tensor(draws >= int(dropped * 65536)).view(*shape).view(torch.uint8).float()

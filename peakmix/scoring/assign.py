@@ -44,7 +44,6 @@ _OWN = (
     "warnings",
     "identifiers",
 )
-_FEW = 16  # records, among which no short cut pays
 _FOR_THREADS = 10**8  # products in the networks: a few milliseconds, under which threads lose
 _TAKES_ROWS = " A record is one key's figures. To have lines rolled up, send them as a batch."
 
@@ -76,11 +75,12 @@ class Assigner:
     def __call__(self, records: Sequence[Any], explain: bool = False) -> list[Answer]:
         """An answer for each record. One that cannot be scored spoils no other."""
         notes = _Notes()
-        if not self._are_whole(records):
-            records = [
-                record if self._are_whole([record]) else self._mended(at, record, notes)
-                for at, record in enumerate(records)
-            ]
+        records = [
+            record
+            if type(record) is dict and record.keys() >= self._needed
+            else self._mended(at, record, notes)
+            for at, record in enumerate(records)
+        ]
         rows = Rows(self._values(records), self._vectors(records, notes))
         large = len(records) * self._weights > _FOR_THREADS
         scores = score_rows(self.model.score, rows, in_parallel if large else map)
@@ -97,14 +97,6 @@ class Assigner:
         for at, error in notes.errors.items():
             answers[at] = {"error": error, "identifiers": answers[at]["identifiers"]}
         return answers
-
-    def _are_whole(self, records: Sequence[Any]) -> bool:
-        """Whether all are plain objects that have each needed column under its own name."""
-        if set(map(type, records)) != {dict}:
-            return False
-        if len(records) > _FEW and set(map(len, records)) == {len(set().union(*records))}:
-            records = records[:1]  # all have the same names
-        return all(record.keys() >= self._needed for record in records)
 
     def _mended(self, at: int, record: Any, notes: "_Notes") -> Record:
         """Check a record that lacks a column, which may only be nested, or be spelt otherwise."""
@@ -173,7 +165,7 @@ class Assigner:
             notes.warn(at, "beyond_range", f"{holds}, far outside the range of the training file.")
 
     def _answers(self, records: Sequence[Record], scores: Scores) -> list[Answer]:
-        """Copies of the clusters' blanks, filled in. That is twice as fast as building each."""
+        """Copies of the clusters' blanks, filled in. That is faster than building each."""
         alone, names, answers = len(self._blanks) == 1, self._identifiers, []
         chances = probability(self._odds, scores.cluster, lead_of(scores.distance, scores.margin))
         columns = (part.tolist() for part in (*scores[:5], chances))
